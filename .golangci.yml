@@ -8,13 +8,16 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
     - exhaustive
+    - gocognit
     - gocritic
     - gocyclo
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -27,10 +30,70 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports point down this list and never up: cmd, controllers, webhook, balancer, policies, cluster, istio, certs, internal.
+    depguard:
+      rules:
+        controllers:
+          files: ["${base-path}/controllers/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+        webhook:
+          files: ["${base-path}/webhook/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+        balancer:
+          files: ["${base-path}/balancer/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+            - pkg: github.com/zonewarden/zonewarden/webhook
+        policies:
+          files: ["${base-path}/policies/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+            - pkg: github.com/zonewarden/zonewarden/webhook
+            - pkg: github.com/zonewarden/zonewarden/balancer
+        cluster:
+          files: ["${base-path}/cluster/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+            - pkg: github.com/zonewarden/zonewarden/webhook
+            - pkg: github.com/zonewarden/zonewarden/balancer
+            - pkg: github.com/zonewarden/zonewarden/policies
+        istio:
+          files: ["${base-path}/istio/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+            - pkg: github.com/zonewarden/zonewarden/webhook
+            - pkg: github.com/zonewarden/zonewarden/balancer
+            - pkg: github.com/zonewarden/zonewarden/policies
+            - pkg: github.com/zonewarden/zonewarden/cluster
+        certs:
+          files: ["${base-path}/certs/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/cmd
+            - pkg: github.com/zonewarden/zonewarden/controllers
+            - pkg: github.com/zonewarden/zonewarden/webhook
+            - pkg: github.com/zonewarden/zonewarden/balancer
+            - pkg: github.com/zonewarden/zonewarden/policies
+            - pkg: github.com/zonewarden/zonewarden/cluster
+            - pkg: github.com/zonewarden/zonewarden/istio
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - pkg: github.com/zonewarden/zonewarden/
     exhaustive:
       default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 25
     gocyclo:
-      min-complexity: 20
+      min-complexity: 18
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -38,6 +101,11 @@ linters:
     presets:
       - comments # A name that explains itself needs no comment.
       - std-error-handling
+    rules:
+      # A test's manifest or expected message is easier to read and to search for in one piece.
+      - linters: [lll]
+        path: (^test/|_test\.go$)
+        source: '["`].{50,}["`]|^\s*[{"\w-].*[:{].*[:{].*[:{]'
 
 formatters:
   enable:

@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/.tools/bin
 INSTALL := test/tools/install
 CLUSTER := etcd kube-apiserver kubectl helm
 MODULES := . test/mesh
-STAMP := -X main.version=$(VERSION)
+STAMP := -X github.com/zonewarden/zonewarden/cmd/zonewarden/cli.version=$(VERSION)
 RELEASE_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 UNIT_PACKAGES = $(shell go list ./... | grep -v /test/)
 

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 )
 
-var balanceInvalid = Rule{
+var balanceInvalid = Check{
 	ID:        "balance-invalid",
 	Default:   Deny,
 	Summary:   "A rule asks for the balancer but has something that the balancer cannot honour.",
@@ -33,7 +34,7 @@ const (
 
 func tooLargeToBalance(rule *destinationrule.Rule) bool {
 	policies := rule.Written.PolicyCount()
-	return policies > maxBalancedPolicies || policies*len(rule.WrittenJSON) > maxCopiedBytes && policies*rule.LargestCopy() > maxCopiedBytes
+	return policies > maxBalancedPolicies || policies*len(rule.WrittenJSON) > maxCopiedBytes && policies*weights.LargestCopy(rule) > maxCopiedBytes
 }
 
 var balanceLabelPath = "metadata.labels[" + quote(keys.Balance) + "]"

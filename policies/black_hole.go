@@ -3,10 +3,10 @@ package policies
 import (
 	"slices"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var blackHole = Rule{
+var blackHole = Check{
 	ID:           "black-hole",
 	Default:      Warn,
 	Summary:      "A row's destinations hold no ready endpoint while other localities do, so its callers' requests fail.",

@@ -1,6 +1,6 @@
 package policies
 
-var distributeWithFailover = Rule{
+var distributeWithFailover = Check{
 	ID:        "distribute-with-failover",
 	Default:   Deny,
 	Summary:   "distribute stands beside failover or failoverPriority, which Istio then ignores.",

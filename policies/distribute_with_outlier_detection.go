@@ -2,12 +2,12 @@ package policies
 
 import (
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 const distributeWithOutlierDetectionID = "distribute-with-outlier-detection"
 
-var distributeWithOutlierDetection = Rule{
+var distributeWithOutlierDetection = Check{
 	ID:        distributeWithOutlierDetectionID,
 	Default:   Deny,
 	Summary:   "A policy has both distribute and outlierDetection. Pods are still ejected, but traffic never fails over beyond the listed localities.",

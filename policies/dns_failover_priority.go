@@ -1,8 +1,8 @@
 package policies
 
-import "github.com/zonewarden/zonewarden/locality"
+import "github.com/zonewarden/zonewarden/istio/locality"
 
-var dnsFailoverPriority = Rule{
+var dnsFailoverPriority = Check{
 	ID:           "dns-failover-priority",
 	Default:      Deny,
 	Summary:      "failoverPriority applies to a DNS ServiceEntry with several localities, which crashes istiod.",

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var ejectionCap = Rule{
+var ejectionCap = Check{
 	ID:        "ejection-cap",
 	Default:   Warn,
 	Summary:   "A failover setting ejects on errors, but maxEjectionPercent is too low to eject a whole zone: under 34, or under the largest zone's share of the pods.",

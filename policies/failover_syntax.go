@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var failoverSyntax = Rule{
+var failoverSyntax = Check{
 	ID:        "failover-syntax",
 	Default:   Deny,
 	Summary:   "A failover entry names a zone, a wildcard or its own region, or stands beside a topology key in failoverPriority.",

@@ -2,7 +2,7 @@ package policies
 
 import (
 	"github.com/zonewarden/zonewarden/internal/jsonread"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // Finding is one fault of one object. Users' text in it is quoted and of bounded length.
@@ -47,7 +47,7 @@ func firstFault(check func(report func(Fault, describe))) string {
 
 // faultSink is where rules report.
 type faultSink struct {
-	rule *Rule
+	rule *Check
 	// One of these is set: an old object's faults are only counted.
 	counts map[ruleFault]int
 	// excesses holds the largest Excess of each fault, whatever its Amount.
@@ -56,7 +56,7 @@ type faultSink struct {
 }
 
 type ruleFault struct {
-	rule *Rule
+	rule *Check
 	Fault
 }
 

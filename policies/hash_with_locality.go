@@ -1,8 +1,8 @@
 package policies
 
-import "github.com/zonewarden/zonewarden/locality"
+import "github.com/zonewarden/zonewarden/istio/locality"
 
-var hashWithLocality = Rule{
+var hashWithLocality = Check{
 	ID:        "hash-with-locality",
 	Default:   Warn,
 	Summary:   "consistentHash is used while locality is active, even if only outlierDetection turns it on.",

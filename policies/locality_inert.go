@@ -3,10 +3,10 @@ package policies
 import (
 	"cmp"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var localityInert = Rule{
+var localityInert = Check{
 	ID:        "locality-inert",
 	Default:   Deny,
 	Summary:   "A localityLbSetting is on but does nothing: it has neither outlierDetection nor distribute, or stands beside PASSTHROUGH.",

@@ -3,10 +3,10 @@ package policies
 import (
 	"fmt"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var localityLost = Rule{
+var localityLost = Check{
 	ID:        "locality-lost",
 	Default:   Warn,
 	Summary:   "Through something left out, a port entry or subset routes differently from its parent, or a setting works in only some of the policies that it reaches.",

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var localityOverlap = Rule{
+var localityOverlap = Check{
 	ID:        "locality-overlap",
 	Default:   Deny,
 	Summary:   "Two keys of a row can match one locality, or an earlier from covers a later one.",

@@ -3,10 +3,10 @@ package policies
 import (
 	"fmt"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var localitySyntax = Rule{
+var localitySyntax = Check{
 	ID:        "locality-syntax",
 	Default:   Deny,
 	Summary:   "A pattern has an empty or fourth segment, or a * that is not the whole last segment.",

@@ -3,12 +3,12 @@ package policies
 import (
 	"slices"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var shadowedRule = Rule{
+var shadowedRule = Check{
 	ID:           "shadowed-rule",
 	Default:      Warn,
 	Summary:      "Another DestinationRule's policy wins for this host.",

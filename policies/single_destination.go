@@ -3,10 +3,10 @@ package policies
 import (
 	"fmt"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var singleDestination = Rule{
+var singleDestination = Check{
 	ID:        "single-destination",
 	Default:   Warn,
 	Summary:   "A row's only key is not *, so its callers get no endpoint once that locality empties.",

@@ -3,49 +3,49 @@ package policies
 import (
 	"slices"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/deployment"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 )
 
 // SpreadRequest is a Deployment on its way into the cluster. Most decisions need neither of the
 // functions, which are costly.
 type SpreadRequest struct {
-	Object    *deployment.Deployment
+	Object    *workload.Workload
 	Namespace cluster.Namespace
 	// Old returns nil on creation.
-	Old          func() *deployment.Deployment
+	Old          func() *workload.Workload
 	FieldManager func() string
 }
 
 // Spread is what a Deployment should end up with.
 type Spread struct {
-	Constraints []deployment.Constraint
+	Constraints []workload.Constraint
 	// Mark lists which of them are ours, and is empty if none is.
 	Mark     string
 	Warnings []string
 }
 
-func spreadOf(d *deployment.Deployment) Spread {
+func spreadOf(d *workload.Workload) Spread {
 	return Spread{Constraints: d.Constraints, Mark: d.Mark}
 }
 
 // Spread decides a Deployment's constraints. Applied to its own result, it changes nothing.
-func (j *Judge) Spread(request SpreadRequest) Spread {
+func (e *Evaluator) Spread(request SpreadRequest) Spread {
 	object := request.Object
 	if !object.Complete() {
 		return spreadOf(object)
 	}
 	if own, declared := request.ownConstraints(); len(own) > 0 {
-		withdraws := !deployment.SameConstraints(own, object.Constraints)
+		withdraws := !workload.SameConstraints(own, object.Constraints)
 		if withdraws && !declared && request.keepsConstraints() && request.keepsPods() {
 			return spreadOf(request.Old())
 		}
 		return Spread{Constraints: own}
 	}
-	wanted, warnings := j.wantedSpread(object, request.Namespace)
+	wanted, warnings := e.wantedSpread(object, request.Namespace)
 	current := Spread{Constraints: constraintsOf(wanted, object), Mark: formatMark(wanted), Warnings: warnings}
-	isCurrent := func(d *deployment.Deployment) bool {
-		return len(wanted) > 0 && deployment.SameConstraints(current.Constraints, d.Constraints)
+	isCurrent := func(d *workload.Workload) bool {
+		return len(wanted) > 0 && workload.SameConstraints(current.Constraints, d.Constraints)
 	}
 	if isCurrent(object) || request.Old() == nil || isCurrent(request.Old()) {
 		return current
@@ -60,7 +60,7 @@ func (j *Judge) Spread(request SpreadRequest) Spread {
 }
 
 func (r *SpreadRequest) keepsConstraints() bool {
-	return r.Old() != nil && deployment.SameConstraints(r.Object.Constraints, r.Old().Constraints)
+	return r.Old() != nil && workload.SameConstraints(r.Object.Constraints, r.Old().Constraints)
 }
 
 // keepsPods reports whether an update neither rolls the pods out nor asks us to.
@@ -69,23 +69,23 @@ func (r *SpreadRequest) keepsPods() bool {
 }
 
 // ownConstraints returns the user's constraints, and whether this very request declares them.
-func (r *SpreadRequest) ownConstraints() (own []deployment.Constraint, declared bool) {
+func (r *SpreadRequest) ownConstraints() (own []workload.Constraint, declared bool) {
 	object := r.Object
 	own = notInjected(object, object.Mark)
 	marked := object.Mark != ""
 	// A request can drop or change the mark and keep the constraints.
-	if slices.ContainsFunc(own, deployment.Constraint.HonorsTaints) && r.Old() != nil && r.Old().Mark != "" {
+	if slices.ContainsFunc(own, workload.Constraint.HonorsTaints) && r.Old() != nil && r.Old().Mark != "" {
 		own, marked = notInjected(object, object.Mark, r.Old().Mark), true
 	}
 	if !marked || len(object.Constraints) == 0 {
 		return own, false
 	}
 	if applied := object.Applied(); len(applied) > 0 {
-		return applied, r.Old() == nil || !deployment.SameConstraints(applied, r.Old().Applied())
+		return applied, r.Old() == nil || !workload.SameConstraints(applied, r.Old().Applied())
 	}
 	// The annotation outlives other kinds of change, such as a rollback.
 	if last := object.LastApplied(); len(last) > 0 {
-		declared = r.Old() == nil || !deployment.SameConstraints(last, r.Old().LastApplied())
+		declared = r.Old() == nil || !workload.SameConstraints(last, r.Old().LastApplied())
 		if declared || r.FieldManager() == "kubectl-client-side-apply" {
 			return last, declared
 		}
@@ -95,15 +95,15 @@ func (r *SpreadRequest) ownConstraints() (own []deployment.Constraint, declared 
 
 // notInjected returns the constraints that no mark accounts for. One of ours that someone has
 // edited is theirs.
-func notInjected(d *deployment.Deployment, marks ...string) []deployment.Constraint {
+func notInjected(d *workload.Workload, marks ...string) []workload.Constraint {
 	if len(d.Constraints) == 0 {
 		return nil
 	}
-	var ours []deployment.Constraint
+	var ours []workload.Constraint
 	for _, mark := range marks {
 		ours = append(ours, constraintsOf(parseMark(mark), d)...)
 	}
-	return slices.DeleteFunc(slices.Clone(d.Constraints), func(c deployment.Constraint) bool {
+	return slices.DeleteFunc(slices.Clone(d.Constraints), func(c workload.Constraint) bool {
 		return slices.ContainsFunc(ours, c.Equal)
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var spreadIneffective = Rule{
+var spreadIneffective = Check{
 	ID:              "spread-ineffective",
 	Default:         Warn,
 	Summary:         "A Deployment's own constraint has a selector that misses its own pods.",

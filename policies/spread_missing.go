@@ -1,6 +1,6 @@
 package policies
 
-var spreadMissing = Rule{
+var spreadMissing = Check{
 	ID:              "spread-missing",
 	Default:         Warn,
 	Summary:         "A stored Deployment qualifies for spread constraints but has none.",
@@ -10,10 +10,10 @@ var spreadMissing = Rule{
 }
 
 func checkSpreadMissing(s *deploymentSubject) {
-	if !s.occasion.Stored || len(s.object.Constraints) > 0 {
+	if !s.options.Stored || len(s.object.Constraints) > 0 {
 		return
 	}
-	if wanted, _ := s.judge.wantedSpread(s.object, s.occasion.Namespace); len(wanted) > 0 {
+	if wanted, _ := s.judge.wantedSpread(s.object, s.options.Namespace); len(wanted) > 0 {
 		s.report(Fault{}, func() (string, string) {
 			return ConstraintsPath, "is empty, so the pods may gather in one zone. Zonewarden adds constraints at the next rollout, such as `kubectl rollout restart`."
 		})

@@ -9,10 +9,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/deployment"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // injection is one constraint of ours, as the mark spells it: "key:maxSkew:whenUnsatisfiable".
@@ -42,7 +42,7 @@ func parseMark(mark string) []injection {
 }
 
 // constraint spells its fields in the API server's order, so comparing rarely has to parse.
-func (in injection) constraint(d *deployment.Deployment) deployment.Constraint {
+func (in injection) constraint(d *workload.Workload) workload.Constraint {
 	text := make([]byte, 0, 256+len(d.Selector.Raw))
 	text = append(append(text, `{"maxSkew":`...), in.maxSkew...)
 	text = gjson.AppendJSONString(append(text, `,"topologyKey":`...), in.key)
@@ -53,11 +53,11 @@ func (in injection) constraint(d *deployment.Deployment) deployment.Constraint {
 	if !d.SelectsOn(appsv1.DefaultDeploymentUniqueLabelKey) {
 		text = append(text, `,"matchLabelKeys":["`+appsv1.DefaultDeploymentUniqueLabelKey+`"]`...)
 	}
-	return deployment.Constraint{TopologyKey: in.key, WhenUnsatisfiable: in.whenUnsatisfiable, JSON: string(append(text, '}'))}
+	return workload.Constraint{TopologyKey: in.key, WhenUnsatisfiable: in.whenUnsatisfiable, JSON: string(append(text, '}'))}
 }
 
-func constraintsOf(injections []injection, d *deployment.Deployment) []deployment.Constraint {
-	constraints := make([]deployment.Constraint, len(injections))
+func constraintsOf(injections []injection, d *workload.Workload) []workload.Constraint {
+	constraints := make([]workload.Constraint, len(injections))
 	for i, in := range injections {
 		constraints[i] = in.constraint(d)
 	}
@@ -66,9 +66,9 @@ func constraintsOf(injections []injection, d *deployment.Deployment) []deploymen
 
 // wantedSpread returns what the current policy gives a Deployment that has no constraints of
 // its own, and any warnings about that.
-func (j *Judge) wantedSpread(d *deployment.Deployment, namespace cluster.Namespace) (wanted []injection, warnings []string) {
-	config := &j.config.Spread
-	if j.config.ModeOf(d.Namespace, namespace) == Disabled {
+func (e *Evaluator) wantedSpread(d *workload.Workload, namespace cluster.Namespace) (wanted []injection, warnings []string) {
+	config := &e.config.Spread
+	if e.config.ModeOf(d.Namespace, namespace) == Disabled {
 		return nil, nil
 	}
 	mode := config.Mode
@@ -83,7 +83,7 @@ func (j *Judge) wantedSpread(d *deployment.Deployment, namespace cluster.Namespa
 	if mode == NoSpread || !asked && (d.Controlled || d.MountsClaim() || d.Pinned(config.ZoneKey, config.HostKey, locality.ZoneLabel, locality.LegacyZoneLabel, locality.HostnameLabel)) {
 		return nil, warnings
 	}
-	if j.state.NoNodeHasSpreadKey() {
+	if e.state.NoNodeHasSpreadKey() {
 		return nil, append(warnings, "[spread] "+ConstraintsPath+": none added, because no node has the label "+config.ZoneKey+". Label the nodes, or set "+keys.Spread+"=disabled.")
 	}
 	zone := corev1.ScheduleAnyway

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // writtenRow is a row of distribute, with its place.

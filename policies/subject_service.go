@@ -3,8 +3,8 @@ package policies
 import (
 	"slices"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // maxRoutingSteps keeps one rule's warnings about endpoints to a fraction of a second. It is

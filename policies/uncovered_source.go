@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var uncoveredSource = Rule{
+var uncoveredSource = Check{
 	ID:           "uncovered-source",
 	Default:      Warn,
 	Summary:      "A zone with nodes matches no from, so its callers spread evenly and have no failover.",

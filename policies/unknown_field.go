@@ -1,26 +1,19 @@
 package policies
 
-import "github.com/zonewarden/zonewarden/internal/destinationrule"
+import "github.com/zonewarden/zonewarden/istio/destinationrule"
 
-var unknownField = Rule{
+var unknownField = Check{
 	ID:      "unknown-field",
 	Default: Deny,
 	Summary: "A field is misplaced or misspelt, so the API server would drop it.",
 	OnlyIn:  "check",
 }
 
-// UnknownField is a field that a DestinationRule's schema does not have.
-type UnknownField struct {
-	Path string
-	// Fix says what was probably meant, as a sentence. Users' text in both must be quoted.
-	Fix string
-}
-
 // UnknownFields turns a manifest's unknown fields into findings. The API server drops them
 // before admission, so only a reader of files can find them.
-func (j *Judge) UnknownFields(rule *destinationrule.Rule, fields []UnknownField, occasion Occasion) []Finding {
-	verdict := j.newVerdict(rule.Namespace, occasion, func() string { return rule.Annotations.Ignore })
-	applied := j.config.apply(&unknownField)
+func (e *Evaluator) UnknownFields(rule *destinationrule.Rule, fields []destinationrule.UnknownField, options Options) []Finding {
+	verdict := e.newVerdict(rule.Namespace, options, func() string { return rule.Annotations.Ignore })
+	applied := e.config.apply(&unknownField)
 	if verdict == nil || applied.severity == Ignore {
 		return nil
 	}

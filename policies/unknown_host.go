@@ -3,10 +3,10 @@ package policies
 import (
 	"strings"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
+	"github.com/zonewarden/zonewarden/cluster"
 )
 
-var unknownHost = Rule{
+var unknownHost = Check{
 	ID:           "unknown-host",
 	Default:      Warn,
 	Summary:      "The host matches no Service or ServiceEntry, or a headless one.",

@@ -6,10 +6,10 @@ import (
 
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/internal/spelling"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var unknownLocality = Rule{
+var unknownLocality = Check{
 	ID:           "unknown-locality",
 	Default:      Warn,
 	Summary:      "A pattern or region matches no node or entry. A zone written where a region belongs is the usual cause.",

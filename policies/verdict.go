@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 // verdict turns one object's faults into findings.
 type verdict struct {
 	faultSink
-	judge    *Judge
+	judge    *Evaluator
 	mode     Mode
 	findings []Finding
 	// The old object and the annotation are read only once there is a fault to weigh.
@@ -39,13 +39,13 @@ func (q *quota) excess() int {
 }
 
 // newVerdict returns nil in a namespace that we leave alone.
-func (j *Judge) newVerdict(namespace string, occasion Occasion, readIgnore func() string) *verdict {
-	mode := j.config.ModeOf(namespace, occasion.Namespace)
+func (e *Evaluator) newVerdict(namespace string, options Options, readIgnore func() string) *verdict {
+	mode := e.config.ModeOf(namespace, options.Namespace)
 	if mode == Disabled {
 		return nil
 	}
-	v := &verdict{judge: j, mode: mode, readIgnore: readIgnore}
-	v.verdict, v.denials.limit, v.warnings.limit = v, occasion.MaxDenials, occasion.MaxWarnings
+	v := &verdict{judge: e, mode: mode, readIgnore: readIgnore}
+	v.verdict, v.denials.limit, v.warnings.limit = v, options.MaxDenials, options.MaxWarnings
 	return v
 }
 
@@ -54,7 +54,7 @@ func (v *verdict) begin(next appliedRule) {
 	if v.denials.count+v.warnings.count > 0 {
 		v.countOmitted()
 	}
-	v.rule, v.severity = next.Rule, next.severity
+	v.rule, v.severity = next.Check, next.severity
 }
 
 // admit returns a fault's severity, or Ignore to leave it out, and a note on why.

@@ -2,7 +2,7 @@ package policies
 
 import "fmt"
 
-var weightRange = Rule{
+var weightRange = Check{
 	ID:        "weight-range",
 	Default:   Deny,
 	Summary:   "A weight is outside 1 to 100.",

@@ -2,7 +2,7 @@ package policies
 
 import "fmt"
 
-var weightSum = Rule{
+var weightSum = Check{
 	ID:        "weight-sum",
 	Default:   Deny,
 	Summary:   "The weights of a distribute row do not total 100.",

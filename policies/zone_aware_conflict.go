@@ -1,6 +1,6 @@
 package policies
 
-var zoneAwareConflict = Rule{
+var zoneAwareConflict = Check{
 	ID:        "zone-aware-conflict",
 	Default:   Deny,
 	Summary:   "localityLbSetting stands beside zoneAwareLbSetting, which wins.",

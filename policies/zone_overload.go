@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-var zoneOverload = Rule{
+var zoneOverload = Check{
 	ID:           "zone-overload",
 	Default:      Warn,
 	Summary:      "With demand that follows the zones' CPU, the hottest pod gets 1.5 times the mean load or more.",

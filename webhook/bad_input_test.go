@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/sjson"
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/webhook"
 )
 
@@ -178,7 +179,7 @@ func FuzzReview(f *testing.F) {
 	for _, c := range messageCases {
 		f.Add(request{object: c.object}.body(f))
 	}
-	stored := read(f, balancedRule).With(storedPlan)
+	stored := weights.Apply(read(f, balancedRule), storedPlan)
 	f.Add(request{object: stored, old: stored}.body(f))
 	f.Add(request{object: web{constraints: theirs}.String(), old: web{mark: softMark, constraints: soft}.String()}.body(f))
 	handler := newServer(f, "", zones(1, 4, 4)...).Config.Handler

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/webhook"
 )
 
@@ -21,7 +22,7 @@ func (discard) WriteHeader(int)             {}
 // BenchmarkHandlers times the handlers alone, for profiling. `make bench` times the binary.
 func BenchmarkHandlers(b *testing.B) {
 	split := "eu/eu-1a/*: 60, eu/eu-1b/*: 20, eu/eu-1c/*: 20"
-	stored := read(b, balancedRule).With(storedPlan)
+	stored := weights.Apply(read(b, balancedRule), storedPlan)
 	large := func(w web) string {
 		w.podSpec = "initContainers: " + repeat(200, `{name: c%d, env: [{name: A, value: b}]}`)
 		w.annotations = "kubectl.kubernetes.io/last-applied-configuration: " + gjson.Get(string(toJSON(b, w.String())), "@tostr").Raw

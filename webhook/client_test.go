@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/config"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/webhook"
 )
@@ -40,8 +40,8 @@ func newServer(t testing.TB, configText string, state ...string) *server {
 	must(t, err)
 	s := &server{TB: t, view: settings.NewView()}
 	s.webhooks = &webhook.Webhooks{
-		Judge: policies.NewJudge(settings.Config, s.view),
-		Self:  func() string { return self },
+		Evaluator: policies.NewEvaluator(settings.Config, s.view),
+		Self:      func() string { return self },
 		Namespace: func(_ context.Context, name string) cluster.Namespace {
 			labels, _ := s.view.Namespace(name)
 			return labels

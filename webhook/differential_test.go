@@ -20,10 +20,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	stockjson "sigs.k8s.io/json"
 
-	"github.com/zonewarden/zonewarden/internal/deployment"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/cluster/workload"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/webhook"
 )
 
@@ -161,7 +163,7 @@ func TestRulesReadAsTheStockDecoderReadsThem(t *testing.T) {
 		for _, subset := range stock.Spec.Subsets {
 			want.Spec.Subsets = append(want.Spec.Subsets, locality.Subset{Name: subset.Name, Labels: subset.Labels, Policy: stockPolicy(subset.TrafficPolicy, subset.Name)})
 		}
-		got, err := destinationrule.Read(text)
+		got, err := weights.ReadStripped(text)
 		must(t, err)
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b locality.Weight) bool { return a.To < b.To }),
 			cmpopts.IgnoreFields(locality.Block{}, "Owner", "Place"), cmpopts.IgnoreFields(destinationrule.Rule{}, "Written", "JSON", "SpecJSON", "WrittenJSON")); diff != "" {
@@ -176,7 +178,7 @@ func TestDeploymentsReadAsTheStockDecoderReadsThem(t *testing.T) {
 		text := s.value("", gjson.ParseBytes(toJSON(t, cases[name].object.String())))
 		var stock appsv1.Deployment
 		must(t, stockjson.UnmarshalCaseSensitivePreserveInts([]byte(text), &stock))
-		got, err := deployment.Read(text)
+		got, err := workload.Read(text)
 		must(t, err)
 		pod := stock.Spec.Template.Spec
 		constraints := make([]corev1.TopologySpreadConstraint, len(got.Constraints))
@@ -208,7 +210,7 @@ func TestAReviewGetsTheSameAnswerHoweverItIsSpelt(t *testing.T) {
 			body := []byte(s.value("", gjson.ParseBytes(asked.body(t))))
 			must(t, stockjson.UnmarshalCaseSensitivePreserveInts(body, &admissionv1.AdmissionReview{}))
 			got := server.send(webhook.MutateDeploymentPath, body)
-			if !destinationrule.SameJSON(string(got.Patch), string(plain.Patch)) || !slices.Equal(lines(got), lines(plain)) {
+			if !jsonread.Same(string(got.Patch), string(plain.Patch)) || !slices.Equal(lines(got), lines(plain)) {
 				t.Fatalf("%s: %s\ngot  %s %q\nwant %s %q", name, body, got.Patch, lines(got), plain.Patch, lines(plain))
 			}
 		}

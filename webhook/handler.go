@@ -13,8 +13,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -27,7 +27,7 @@ const (
 
 // Webhooks holds what the handlers share.
 type Webhooks struct {
-	Judge *policies.Judge
+	Evaluator *policies.Evaluator
 	// Namespace returns a namespace's labels. It must not keep the name.
 	Namespace func(ctx context.Context, name string) cluster.Namespace
 	// Self returns the user name under which the balancer writes, or "".
@@ -135,6 +135,6 @@ const (
 	maxWarnings = 3
 )
 
-func (w *Webhooks) occasion(ctx context.Context, request *review) policies.Occasion {
-	return policies.Occasion{Namespace: w.Namespace(ctx, request.namespace), MaxDenials: maxDenials, MaxWarnings: maxWarnings}
+func (w *Webhooks) options(ctx context.Context, request *review) policies.Options {
+	return policies.Options{Namespace: w.Namespace(ctx, request.namespace), MaxDenials: maxDenials, MaxWarnings: maxWarnings}
 }

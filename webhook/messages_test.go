@@ -183,7 +183,7 @@ func TestEveryWebhookRuleHasAMessageCase(t *testing.T) {
 	for _, c := range messageCases {
 		wanted = append(wanted, c.want...)
 	}
-	for _, r := range policies.Rules() {
+	for _, r := range policies.Checks() {
 		if r.OnlyIn == "" && !slices.ContainsFunc(wanted, func(line string) bool { return strings.Contains(line, "["+r.ID+"]") }) {
 			t.Errorf("no case shows %s", r.ID)
 		}

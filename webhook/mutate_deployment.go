@@ -5,28 +5,28 @@ import (
 	"context"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/internal/deployment"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
-const constraintsPointer = "/spec/template/spec/" + deployment.ConstraintsKey
+const constraintsPointer = "/spec/template/spec/" + workload.ConstraintsKey
 
 func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answer, error) {
 	object, err := request.readDeployment(request.object)
 	if err != nil {
 		return answer{}, err
 	}
-	old := previous[deployment.Deployment]{request: request, read: request.readDeployment}
-	occasion := w.occasion(ctx, request)
-	spread := w.Judge.Spread(policies.SpreadRequest{Object: object, Old: old.get, Namespace: occasion.Namespace, FieldManager: request.fieldManager})
+	old := previous[workload.Workload]{request: request, read: request.readDeployment}
+	options := w.options(ctx, request)
+	spread := w.Evaluator.Spread(policies.SpreadRequest{Object: object, Old: old.get, Namespace: options.Namespace, FieldManager: request.fieldManager})
 	if old.err != nil {
 		return answer{}, old.err
 	}
 
 	var changes patch
 	switch {
-	case deployment.SameConstraints(spread.Constraints, object.Constraints):
+	case workload.SameConstraints(spread.Constraints, object.Constraints):
 	case len(spread.Constraints) == 0:
 		changes = changes.remove(constraintsPointer)
 	default:
@@ -40,13 +40,13 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 
 	// The rules judge what will be stored.
 	object.Constraints = spread.Constraints
-	decided := verdictOn(w.Judge.Deployment(object, old.get, occasion))
+	decided := verdictOn(w.Evaluator.Deployment(object, old.get, options))
 	decided.patch, decided.warnings = changes, append(decided.warnings, spread.Warnings...)
 	return decided, nil
 }
 
-func (r *review) readDeployment(object string) (*deployment.Deployment, error) {
-	read, err := deployment.Read(object)
+func (r *review) readDeployment(object string) (*workload.Workload, error) {
+	read, err := workload.Read(object)
 	if err == nil {
 		read.Namespace = cmp.Or(r.namespace, read.Namespace)
 	}

@@ -9,7 +9,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/webhook"
 )
 
@@ -141,7 +141,7 @@ func TestSpread(t *testing.T) {
 			want.constraints, want.mark = c.constraints, c.mark
 			wanted := string(toJSON(t, want.String()))
 			// Taking the mark out may leave an empty map, which the API server drops.
-			if !destinationrule.SameJSON(strings.Replace(gjson.Get(patched, "@ugly").Raw, `"annotations":{},`, "", 1), wanted) {
+			if !jsonread.Same(strings.Replace(gjson.Get(patched, "@ugly").Raw, `"annotations":{},`, "", 1), wanted) {
 				t.Errorf("got  %s\nwant %s", patched, wanted)
 			}
 			if unchanged := want == c.object; unchanged && response.Patch != nil {

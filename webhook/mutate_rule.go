@@ -6,8 +6,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/internal/keys"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -29,19 +31,19 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 	manager := request.fieldManager()
 	// Anyone who may edit the rule may take the weights out, as `zonewarden release` does.
 	if manager == keys.Name && (rule.Annotations.Weights == "" || w.isSelf(request)) {
-		return answer{patch: patchOwners(nil, rule, rule.OwnersAfterBalancing(old))}, nil
+		return answer{patch: patchOwners(nil, rule, weights.OwnersAfterBalancing(rule, old))}, nil
 	}
 	spec, mark := rule.SpecJSON, old.Annotations.Weights
 	// A mark of a later format stays as it is, with the weights that it stands for.
 	if old.MarkErr == nil {
-		spec, mark = carryOver(rule, old, manager)
+		spec, mark = weights.Preserve(rule, old, manager, balanceable)
 	}
 	var changes patch
 	if spec != rule.SpecJSON {
 		changes = changes.set("/spec", spec)
 	}
 	changes = changes.annotate(gjson.Get(rule.JSON, "metadata.annotations").IsObject(), keys.Weights, rule.Annotations.Weights, mark)
-	return answer{patch: patchOwners(changes, rule, rule.OwnersAfterEdit(old, spec, manager))}, nil
+	return answer{patch: patchOwners(changes, rule, weights.OwnersAfterEdit(rule, old, spec, manager))}, nil
 }
 
 func (w *Webhooks) isSelf(request *review) bool {
@@ -49,28 +51,13 @@ func (w *Webhooks) isSelf(request *review) bool {
 	return self != "" && request.username() == self
 }
 
-func carryOver(rule, old *destinationrule.Rule, manager string) (spec, mark string) {
-	stored := old.Annotations.Weights
-	rule.UndoStored(old, manager)
-	// The request's own mark is dropped, so whether it parses does not matter.
-	rule.MarkErr = nil
-	switch {
-	case stored == "" || old.Tampered || !rule.Balanced() || policies.Unbalanceable(rule) != "":
-		spec = rule.WrittenJSON
-	case rule.WrittenJSON == old.WrittenJSON:
-		return old.SpecJSON, stored
-	default:
-		spec, mark = rule.Render(rule.PlanFrom(old))
-	}
-	if destinationrule.SameJSON(spec, rule.SpecJSON) {
-		spec = rule.SpecJSON
-	}
-	return spec, mark
-}
-
 func patchOwners(changes patch, rule *destinationrule.Rule, owners string) patch {
-	if owners == "" || destinationrule.SameJSON(owners, rule.Owners()) {
+	if owners == "" || jsonread.Same(owners, weights.Owners(rule)) {
 		return changes
 	}
 	return changes.set(managedFieldsPointer, owners)
+}
+
+func balanceable(rule *destinationrule.Rule) bool {
+	return policies.Unbalanceable(rule) == ""
 }

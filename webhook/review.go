@@ -6,9 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/zonewarden/zonewarden/internal/deployment"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 const (
@@ -80,7 +80,7 @@ func (r *review) fieldManager() string {
 }
 
 // previous reads an update's old object at most once, when it is first asked for.
-type previous[Object deployment.Deployment | destinationrule.Rule] struct {
+type previous[Object workload.Workload | destinationrule.Rule] struct {
 	request *review
 	read    func(object string) (*Object, error)
 	object  *Object

@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/internal/plan"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 const tolerance = 1e-6

@@ -1,6 +1,6 @@
 package solver
 
-import "github.com/zonewarden/zonewarden/locality"
+import "github.com/zonewarden/zonewarden/istio/locality"
 
 // rows spells a matrix as distribute. Each key names one locality, because istiod rounds up the
 // parts of a key that matches several, which would shift the loads.

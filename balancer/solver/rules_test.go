@@ -8,9 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -20,12 +20,12 @@ func judge(t rapid.TB, rows []locality.Row) []policies.Finding {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rule, err := destinationrule.Read(fmt.Sprintf(`{"metadata": {"namespace": "shop", "name": "cart"}, "spec": {"host": "cart",
+	rule, err := weights.ReadStripped(fmt.Sprintf(`{"metadata": {"namespace": "shop", "name": "cart"}, "spec": {"host": "cart",
 		"trafficPolicy": {"loadBalancer": {"localityLbSetting": {"distribute": %s}}}}}`, distribute))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return policies.NewJudge(policies.DefaultConfig(), cluster.New(cluster.Options{})).DestinationRule(rule, nil, policies.Occasion{})
+	return policies.NewEvaluator(policies.DefaultConfig(), cluster.New(cluster.Options{})).DestinationRule(rule, nil, policies.Options{})
 }
 
 func TestEveryPlanPassesOurRules(t *testing.T) {

@@ -2,7 +2,7 @@
 // no endpoint is overloaded. It is pure, and its answer does not depend on the order of its input.
 package solver
 
-import "github.com/zonewarden/zonewarden/locality"
+import "github.com/zonewarden/zonewarden/istio/locality"
 
 // DefaultMaxOverloadPercent is the cap for a user who sets none.
 const DefaultMaxOverloadPercent = 20

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 func zone(name string, capacity int64, demand float64) solver.Zone {

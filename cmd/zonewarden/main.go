@@ -8,20 +8,20 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/check"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/explain"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/release"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/rules"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/serve"
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
-
-// version is set by the build. go install leaves it empty.
-var version string
-
-// errFindings ends the program with status 1 and no message: the findings are already printed.
-var errFindings = errors.New("findings")
 
 func main() {
 	os.Exit(run())
@@ -31,7 +31,7 @@ func run() int {
 	switch err := rootCommand().Execute(); {
 	case err == nil:
 		return 0
-	case errors.Is(err, errFindings):
+	case errors.Is(err, cli.ErrFindings):
 		return 1
 	default:
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
@@ -53,7 +53,15 @@ func rootCommand() *cobra.Command {
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl zonewarden"}
 	}
-	root.AddCommand(graceful(serveCommand()), graceful(releaseCommand()), checkCommand(), explainCommand(), planCommand(), rulesCommand(), versionCommand())
+	root.AddCommand(
+		graceful(serve.Command()),
+		graceful(release.Command()),
+		check.Command(),
+		explain.Command(),
+		plan.Command(),
+		rules.Command(),
+		versionCommand(),
+	)
 	return root
 }
 
@@ -71,20 +79,13 @@ func graceful(command *cobra.Command) *cobra.Command {
 	return command
 }
 
-func buildVersion() string {
-	if build, found := debug.ReadBuildInfo(); version == "" && found {
-		return build.Main.Version
-	}
-	return version
-}
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), "zonewarden", buildVersion())
+			_, err := fmt.Fprintln(command.OutOrStdout(), "zonewarden", cli.Version())
 			return err
 		},
 	}

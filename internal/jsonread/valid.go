@@ -100,3 +100,8 @@ func MayMention(text, word string) bool {
 	}
 	return false
 }
+
+// Same compares two values, whatever their spacing and order of keys.
+func Same(a, b string) bool {
+	return Equal(gjson.Parse(a), gjson.Parse(b))
+}

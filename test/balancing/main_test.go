@@ -15,8 +15,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
 )
@@ -105,7 +107,7 @@ func (s site) eventually(check func() error) {
 
 func (s site) stored() *destinationrule.Rule {
 	s.Helper()
-	rule, err := destinationrule.Read(s.kubectl("get", "destinationrule", "web", "-o", "json", "--show-managed-fields"))
+	rule, err := weights.ReadStripped(s.kubectl("get", "destinationrule", "web", "-o", "json", "--show-managed-fields"))
 	must(s.T, err)
 	return rule
 }
@@ -141,7 +143,7 @@ func (s site) awaitAsWritten(spec string) {
 	s.Helper()
 	s.eventually(func() error {
 		rule := s.stored()
-		if !destinationrule.SameJSON(rule.SpecJSON, spec) || rule.Annotations.Weights != "" || rule.OwnedBy("zonewarden") {
+		if !jsonread.Same(rule.SpecJSON, spec) || rule.Annotations.Weights != "" || weights.OwnedBy(rule, "zonewarden") {
 			return fmt.Errorf("want the spec %s, got %s", spec, rule.JSON)
 		}
 		return nil

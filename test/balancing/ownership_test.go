@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
 )
@@ -75,7 +76,7 @@ func TestRemovingTheLabelGivesTheSpecBack(t *testing.T) {
 			t.Parallel()
 			s := newBalancedSite(t, func(s site) { s.apply(balanced(fullSpec), way[1:]...) })
 			must(t, s.send(manifest(`"name":"web"`, fullSpec), way...))
-			if rule := s.stored(); !destinationrule.SameJSON(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" {
+			if rule := s.stored(); !jsonread.Same(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" {
 				t.Errorf("got %s", rule.JSON)
 			}
 		})
@@ -156,7 +157,7 @@ func TestEditsMadeWhileItWritesAreKept(t *testing.T) {
 		spec = strings.Replace(fullSpec, `"subsets":[`, fmt.Sprintf(`"subsets":[{"name":"edit-%d"},`, edit), 1)
 		if err := s.send(balanced(spec), serverSide...); err != nil {
 			t.Error(err)
-		} else if rule := s.stored(); !destinationrule.SameJSON(rule.WrittenJSON, spec) {
+		} else if rule := s.stored(); !jsonread.Same(rule.WrittenJSON, spec) {
 			t.Errorf("edit %d was lost: %s", edit, rule.WrittenJSON)
 		}
 	}
@@ -174,7 +175,7 @@ func TestAForgedMarkHidesNothing(t *testing.T) {
 		// With no Service there, the balancer has no reason of its own to touch the rule.
 		s := newSite(t)
 		must(t, s.send(manifest(metadata, genuine.SpecJSON), "create", "--field-manager="+manager))
-		if rule := s.stored(); !destinationrule.SameJSON(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" {
+		if rule := s.stored(); !jsonread.Same(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" {
 			t.Errorf("as %s, got %s", manager, rule.JSON)
 		}
 		err := s.send(manifest(metadata, strings.Replace(genuine.SpecJSON, `"eu/a/*": `, `"eu/z/*": `, 1)), "replace", "--field-manager="+manager)
@@ -194,7 +195,7 @@ func TestReleaseGivesEverySpecBackUntilResumed(t *testing.T) {
 		must(t, err)
 	}
 	run("release")
-	if rule := s.stored(); !destinationrule.SameJSON(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" || rule.OwnedBy("zonewarden") {
+	if rule := s.stored(); !jsonread.Same(rule.SpecJSON, fullSpec) || rule.Annotations.Weights != "" || weights.OwnedBy(rule, "zonewarden") {
 		t.Errorf("after the release, got %s", rule.JSON)
 	}
 	s.awaitMetric("zonewarden_balancer_blocked", map[string]string{"reason": "Released"}, 1)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/test/bench/fleet"
 	"github.com/zonewarden/zonewarden/test/bench/measure"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 func TestOnlyTheRightAnswerIsTimed(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/zonewarden/zonewarden/internal/config"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -68,7 +68,7 @@ func TestSchemaListsEveryRule(t *testing.T) {
 	schema, err := os.ReadFile(filepath.Join(chartDir, "values.schema.json"))
 	must(t, err)
 	var want, got []string
-	for _, rule := range policies.Rules() {
+	for _, rule := range policies.Checks() {
 		want = append(want, rule.ID)
 	}
 	for _, id := range gjson.GetBytes(schema, "definitions.ruleId.enum").Array() {

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/zonewarden/zonewarden/internal/manifest"
-	"github.com/zonewarden/zonewarden/internal/report"
+	"github.com/zonewarden/zonewarden/cluster/manifest"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/findings"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
@@ -120,7 +120,7 @@ func TestCheckAndTheWebhookAgree(t *testing.T) {
 		}
 	}
 	checked := map[string][]string{}
-	for _, f := range decode[report.Report](t, checkLive(t, cluster.Kubeconfig, "", casesFile)).Findings {
+	for _, f := range decode[findings.Report](t, checkLive(t, cluster.Kubeconfig, "", casesFile)).Findings {
 		checked[f.Name] = append(checked[f.Name], fmt.Sprintf("%s [%s] %s: %s", f.Severity, f.Rule, f.Path, f.Message))
 	}
 	for _, object := range objects {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zonewarden/zonewarden/internal/explain"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/explain"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 

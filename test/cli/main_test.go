@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/zonewarden/zonewarden/internal/report"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/findings"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
 )
@@ -96,7 +96,7 @@ func checkLive(t *testing.T, kubeconfig, stdin string, args ...string) result {
 func summary(t *testing.T, r result) []string {
 	t.Helper()
 	var lines []string
-	for _, f := range decode[report.Report](t, r).Findings {
+	for _, f := range decode[findings.Report](t, r).Findings {
 		lines = append(lines, fmt.Sprint(f.Name, " ", f.Rule, " ", f.Severity))
 	}
 	slices.Sort(lines)

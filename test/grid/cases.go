@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // cases yields services in one region. Demand follows the number of nodes in each zone.

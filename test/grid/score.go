@@ -2,8 +2,8 @@ package main
 
 import (
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/internal/plan"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // tally sums one scheme's results. Every case counts the same.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/test/mesh/random"
 	"github.com/zonewarden/zonewarden/test/routes"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/test/routes"
 )
 

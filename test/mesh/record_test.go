@@ -20,7 +20,7 @@ import (
 	"github.com/zonewarden/zonewarden/test/routes"
 )
 
-var record = flag.Bool("record", false, "rewrite locality/testdata/istiod.json from istiod's answers")
+var record = flag.Bool("record", false, "rewrite istio/locality/testdata/istiod.json from istiod's answers")
 
 const recordedWorlds = 2
 
@@ -50,7 +50,7 @@ func (c *comparison) record(t *testing.T, all worlds) {
 		}
 	}
 	text := slices.Concat([]byte(`{"objects": `), oneALine(t, objects), []byte(`, "answers": `), oneALine(t, answers), []byte("}\n"))
-	must(t, os.WriteFile(controlplane.RepoPath("locality", "testdata", "istiod.json"), text, 0o644))
+	must(t, os.WriteFile(controlplane.RepoPath("istio", "locality", "testdata", "istiod.json"), text, 0o644))
 }
 
 // oneALine encodes a list so that a change of one item is a change of one line.

@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/test/mesh/istiod"
 	"github.com/zonewarden/zonewarden/test/mesh/random"
 	"github.com/zonewarden/zonewarden/test/routes"
@@ -31,8 +32,8 @@ func (m *mesh) testRendering(t *testing.T, all worlds) {
 		for i, host := range world.Hosts[1:] {
 			trial.rules = append(trial.rules, read(t, random.Rule(trial.caller.Namespace, fmt.Sprint("rule-", i), source.BalanceableSpec(host))))
 		}
-		solve := func(rule *destinationrule.Rule) destinationrule.Plan { return solveEachScope(source, rule) }
-		written := trial.stage(t, "written", func(*destinationrule.Rule) destinationrule.Plan { return nil })
+		solve := func(rule *destinationrule.Rule) weights.Plan { return solveEachScope(source, rule) }
+		written := trial.stage(t, "written", func(*destinationrule.Rule) weights.Plan { return nil })
 		first, second := trial.stage(t, "first", solve), trial.stage(t, "second", solve)
 		if len(written) != len(first) || len(first) != len(second) {
 			t.Fatalf("the number of clusters goes %d, %d, %d", len(written), len(first), len(second))
@@ -60,11 +61,11 @@ type renderTrial struct {
 }
 
 // stage stores every rule with a plan, checks that istiod routes by it, and returns the clusters.
-func (r *renderTrial) stage(t *testing.T, name string, planFor func(*destinationrule.Rule) destinationrule.Plan) map[string]*istiod.Upstream {
+func (r *renderTrial) stage(t *testing.T, name string, planFor func(*destinationrule.Rule) weights.Plan) map[string]*istiod.Upstream {
 	t.Helper()
 	for _, rule := range r.rules {
 		plan := planFor(rule)
-		rendered := rule.With(plan)
+		rendered := weights.Apply(rule, plan)
 		wantPlan(t, rendered, plan)
 		r.mesh.store(t, rendered)
 	}
@@ -84,9 +85,9 @@ func (r *renderTrial) stage(t *testing.T, name string, planFor func(*destination
 	return upstreams
 }
 
-func wantPlan(t *testing.T, ruleJSON string, plan destinationrule.Plan) {
+func wantPlan(t *testing.T, ruleJSON string, plan weights.Plan) {
 	t.Helper()
-	rule, err := destinationrule.Read(ruleJSON)
+	rule, err := weights.ReadStripped(ruleJSON)
 	must(t, err)
 	for _, policy := range rule.Spec.Policies() {
 		rows, planned := plan[policy.Scope]

@@ -7,8 +7,9 @@ import (
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -34,11 +35,11 @@ func read(t *testing.T, object *istiov1.DestinationRule) *destinationrule.Rule {
 	t.Helper()
 	text, err := json.Marshal(object)
 	must(t, err)
-	rule, err := destinationrule.Read(string(text))
+	rule, err := weights.ReadStripped(string(text))
 	must(t, err)
 	return rule
 }
 
 func judge(view *cluster.View, rule *destinationrule.Rule) []policies.Finding {
-	return policies.NewJudge(policies.DefaultConfig(), view).DestinationRule(rule, nil, policies.Occasion{})
+	return policies.NewEvaluator(policies.DefaultConfig(), view).DestinationRule(rule, nil, policies.Options{})
 }

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 

@@ -9,9 +9,9 @@ import (
 	networking "istio.io/api/networking/v1alpha3"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/test/mesh/istiod"
 	"github.com/zonewarden/zonewarden/test/mesh/random"

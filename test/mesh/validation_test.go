@@ -7,8 +7,9 @@ import (
 	networking "istio.io/api/networking/v1alpha3"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/internal/cluster"
-	"github.com/zonewarden/zonewarden/internal/destinationrule"
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/test/mesh/random"
 )
@@ -73,10 +74,10 @@ func (m *mesh) testRefusalsAreDenied(t *testing.T) {
 }
 
 // solveEachScope gives each balanced subset and port the plan for a random service.
-func solveEachScope(source random.Source, rule *destinationrule.Rule) destinationrule.Plan {
-	plan := destinationrule.Plan{}
+func solveEachScope(source random.Source, rule *destinationrule.Rule) weights.Plan {
+	plan := weights.Plan{}
 	for _, policy := range rule.Written.Policies() {
-		if destinationrule.Balances(&policy) {
+		if weights.Balances(&policy) {
 			plan[policy.Scope] = solver.Solve(source.Problem()).Distribute
 		}
 	}
@@ -90,8 +91,8 @@ func (m *mesh) testPlansAreAccepted(t *testing.T) {
 		source := random.New(seed)
 		rule := read(t, random.Rule("shop", "web", source.BalanceableSpec("web")))
 		plan := solveEachScope(source, rule)
-		if refusal := m.refusal(t, rule.With(plan)); refusal != "" {
-			t.Errorf("seed %d: istiod refuses %s\nwritten as %s: %s", seed, rule.With(plan), rule.SpecJSON, refusal)
+		if refusal := m.refusal(t, weights.Apply(rule, plan)); refusal != "" {
+			t.Errorf("seed %d: istiod refuses %s\nwritten as %s: %s", seed, weights.Apply(rule, plan), rule.SpecJSON, refusal)
 		}
 		for _, rows := range plan {
 			weighted += min(1, len(rows))

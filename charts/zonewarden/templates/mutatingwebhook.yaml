@@ -3,20 +3,7 @@ kind: MutatingWebhookConfiguration
 metadata:
   {{- include "zonewarden.webhookMetadata" . | nindent 2 }}
 webhooks:
-  {{- /* Disabled namespaces are matched too: a `kubectl replace` there must keep the constraints that it has, or it rolls. */}}
-  - name: spread.deployments.zonewarden.io
-    failurePolicy: Ignore
-    timeoutSeconds: 3
-    {{- include "zonewarden.webhook" (dict "root" . "path" "/mutate-deployment") | nindent 4 }}
-    rules:
-      - apiGroups: [apps]
-        apiVersions: [v1]
-        resources: [deployments]
-        operations: [CREATE, UPDATE]
-        scope: Namespaced
-    namespaceSelector:
-      matchExpressions:
-        {{- include "zonewarden.notExcluded" . | nindent 8 }}
+  {{- include "zonewarden.spreadWebhooks" . }}
 
   {{- /* Closed in warn mode too: an unseen apply could strip a subset's weights and leave it under the service's. */}}
   - name: weights.destinationrules.zonewarden.io

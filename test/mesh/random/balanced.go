@@ -4,7 +4,7 @@ import (
 	networking "istio.io/api/networking/v1alpha3"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // BalanceableSpec is Spec with outlier detection, and without what the balancer cannot honour.

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 	networking "istio.io/api/networking/v1alpha3"
 
-	"github.com/zonewarden/zonewarden/locality"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // Ports are those of every service.

@@ -1,0 +1,17 @@
+{{/* The entries of the mutating configuration that place pods. */}}
+{{- define "zonewarden.spreadWebhooks" }}
+  {{- /* Disabled namespaces are matched too: a `kubectl replace` there must keep the constraints that it has, or it rolls. */}}
+  - name: spread.deployments.zonewarden.io
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    {{- include "zonewarden.webhook" (dict "root" . "path" "/mutate-deployment") | nindent 4 }}
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        {{- include "zonewarden.notExcluded" . | nindent 8 }}
+{{- end }}

@@ -1,0 +1,60 @@
+package cluster
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
+
+// endpointSet finds a subset's endpoints without looking at those of every other subset.
+type endpointSet struct {
+	groups     []locality.Endpoints
+	localities []locality.Locality
+	// byLabel lists the groups that have each key and value. Most services never need it.
+	byLabel func() map[[2]string][]int
+}
+
+func newEndpointSet(groups []locality.Endpoints) *endpointSet {
+	localities := make([]locality.Locality, len(groups))
+	for i := range groups {
+		localities[i] = groups[i].Locality
+	}
+	slices.SortFunc(localities, locality.Locality.Compare)
+	return &endpointSet{slices.Clip(groups), slices.Clip(slices.Compact(localities)), sync.OnceValue(func() map[[2]string][]int {
+		index := map[[2]string][]int{}
+		for i := range groups {
+			for key, value := range groups[i].Labels {
+				index[[2]string{key, value}] = append(index[[2]string{key, value}], i)
+			}
+		}
+		return index
+	})}
+}
+
+func (e *endpointSet) withLabels(labels map[string]string) []locality.Endpoints {
+	if len(labels) == 0 {
+		return e.groups
+	}
+	var candidates []int
+	indexed := false
+	for key, value := range labels {
+		// A group's locality counts as labels too, and is not in the index.
+		if locality.IsTopologyKey(key) {
+			continue
+		}
+		if having := e.byLabel()[[2]string{key, value}]; !indexed || len(having) < len(candidates) {
+			candidates, indexed = having, true
+		}
+	}
+	if !indexed {
+		return slices.DeleteFunc(slices.Clone(e.groups), func(group locality.Endpoints) bool { return !group.HasLabels(labels) })
+	}
+	selected := make([]locality.Endpoints, 0, len(candidates))
+	for _, i := range candidates {
+		if len(labels) == 1 || e.groups[i].HasLabels(labels) {
+			selected = append(selected, e.groups[i])
+		}
+	}
+	return selected
+}

@@ -1,0 +1,86 @@
+package live
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+)
+
+// Gap is a kind that the user may not list across the cluster.
+type Gap struct {
+	Kind cluster.Kind
+	// ReadIn lists the namespaces in which it could be listed instead.
+	ReadIn []string
+}
+
+// Load lists the cluster into the view once. Where the user may not list a kind everywhere, it
+// tries the given namespaces, and reports the gap.
+func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespaces ...string) ([]Gap, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	load := func(kind cluster.Kind, namespace string) (allowed bool, err error) {
+		source, err := newSource(config, client, view, kind, namespace)
+		if err != nil {
+			return false, err
+		}
+		// Without Istio's CRDs there are no such objects.
+		if _, err = source.list(ctx, func(cluster.Key) {}); err == nil || apierrors.IsNotFound(err) {
+			view.SetListed(kind, namespace)
+			return true, nil
+		}
+		if apierrors.IsForbidden(err) {
+			return false, nil
+		}
+		return false, err
+	}
+	gaps := make([]Gap, len(cluster.Kinds))
+	var group errgroup.Group
+	for i, kind := range cluster.Kinds {
+		group.Go(func() error {
+			if allowed, err := load(kind, ""); allowed || err != nil {
+				return err
+			}
+			gaps[i].Kind = kind
+			if !kind.Namespaced() || kind == cluster.MeshConfig {
+				return nil
+			}
+			for _, namespace := range namespaces {
+				if allowed, err := load(kind, namespace); err != nil {
+					return err
+				} else if allowed {
+					gaps[i].ReadIn = append(gaps[i].ReadIn, namespace)
+				}
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(gaps, func(gap Gap) bool { return gap.Kind == "" }), err
+}
+
+// Rules lists every DestinationRule. There is none without Istio's CRDs.
+func Rules(ctx context.Context, config *rest.Config) ([]*destinationrule.Rule, error) {
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	view := cluster.New(cluster.Options{})
+	source, err := newSource(config, client, view, cluster.DestinationRules, "")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := source.list(ctx, func(cluster.Key) {}); err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	return view.Rules(), nil
+}

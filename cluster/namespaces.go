@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/zonewarden/zonewarden/internal/keys"
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
+
+// Namespace holds the values of our labels on a namespace.
+type Namespace struct {
+	Mode, Spread string
+}
+
+// NamespaceOf reads our labels from a namespace.
+func NamespaceOf(object *corev1.Namespace) Namespace {
+	return Namespace{Mode: object.Labels[keys.Mode], Spread: object.Labels[keys.Spread]}
+}
+
+// Namespace returns a namespace's labels, and whether the view has seen it.
+func (v *View) Namespace(name string) (Namespace, bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	ns := v.peek(name)
+	return ns.Namespace, ns.exists
+}
+
+func (v *View) setNamespace(name string, object *corev1.Namespace) {
+	ns := v.in(name)
+	if ns.exists = object != nil; !ns.exists {
+		object = &corev1.Namespace{}
+	}
+	labels, distribution := NamespaceOf(object), parseDistribution(object.Annotations[distributionAnnotation])
+	if labels.Mode != ns.Mode || distribution != ns.distribution {
+		v.changedEverywhere()
+	}
+	ns.Namespace, ns.distribution = labels, distribution
+}
+
+const distributionAnnotation = "networking.istio.io/traffic-distribution"
+
+func parseDistribution(text string) locality.TrafficDistribution {
+	switch strings.ToLower(text) {
+	case "preferclose", "prefersamezone":
+		return locality.PreferSameZone
+	case "prefersamenode":
+		return locality.PreferSameNode
+	default:
+		return ""
+	}
+}

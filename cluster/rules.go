@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+)
+
+// KeyOf names a rule.
+func KeyOf(rule *destinationrule.Rule) Key {
+	return Key{Namespace: rule.Namespace, Name: rule.Name}
+}
+
+// PutRule adds or replaces a DestinationRule, which must not be changed afterwards.
+func (v *View) PutRule(rule *destinationrule.Rule) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.setRule(KeyOf(rule), rule)
+}
+
+func (v *View) setRule(key Key, next *destinationrule.Rule) {
+	if previous := v.rules[key]; previous != nil {
+		delete(v.rules, key)
+		bucket := v.bucketOf(previous)
+		if v.rulesByHost[bucket] = without(v.rulesByHost[bucket], previous.Name); len(v.rulesByHost[bucket]) == 0 {
+			delete(v.rulesByHost, bucket)
+		}
+		isPrevious := func(rule *destinationrule.Rule) bool { return rule == previous }
+		if v.managed[bucket.Name] = slices.DeleteFunc(v.managed[bucket.Name], isPrevious); len(v.managed[bucket.Name]) == 0 {
+			delete(v.managed, bucket.Name)
+		}
+		v.ruleChanged(bucket.Name)
+	}
+	if next != nil {
+		v.rules[key] = next
+		bucket := v.bucketOf(next)
+		v.rulesByHost[bucket] = inserted(v.rulesByHost[bucket], next)
+		if next.Balanced() || next.Annotations.Weights != "" {
+			v.managed[bucket.Name] = append(v.managed[bucket.Name], next)
+		}
+		v.ruleChanged(bucket.Name)
+	}
+}
+
+func (v *View) ruleChanged(host string) {
+	if strings.HasPrefix(host, "*") {
+		host = AnyHost
+	}
+	v.notify(host)
+}
+
+func (v *View) bucketOf(rule *destinationrule.Rule) Key {
+	return Key{Namespace: rule.Namespace, Name: v.Expand(rule.Spec.Host, rule.Namespace)}
+}
+
+func without(rules []*destinationrule.Rule, name string) []*destinationrule.Rule {
+	return slices.DeleteFunc(rules, func(rule *destinationrule.Rule) bool { return rule.Name == name })
+}
+
+func inserted(rules []*destinationrule.Rule, rule *destinationrule.Rule) []*destinationrule.Rule {
+	at, _ := slices.BinarySearchFunc(rules, rule, func(a, b *destinationrule.Rule) int {
+		return byAge(a.Created, b.Created, KeyOf(a), KeyOf(b))
+	})
+	return slices.Insert(rules, at, rule)
+}
+
+// byAge is Istio's order. An object with no time is yet to be created, so it is the youngest.
+func byAge(createdA, createdB string, a, b Key) int {
+	const never = "~"
+	return cmp.Or(
+		strings.Compare(cmp.Or(createdA, never), cmp.Or(createdB, never)),
+		strings.Compare(a.Name, b.Name),
+		strings.Compare(a.Namespace, b.Namespace),
+	)
+}
+
+// Rule returns a DestinationRule, or nil.
+func (v *View) Rule(key Key) *destinationrule.Rule {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.rules[key]
+}
+
+// Rules returns every DestinationRule, by namespace and name.
+func (v *View) Rules() []*destinationrule.Rule {
+	v.mu.Lock()
+	rules := slices.Collect(maps.Values(v.rules))
+	v.mu.Unlock()
+	slices.SortFunc(rules, func(a, b *destinationrule.Rule) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	return rules
+}
+
+// ManagedHosts returns, in order, the hosts of the rules that ask for the balancer or hold its mark.
+func (v *View) ManagedHosts() []string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Sorted(maps.Keys(v.managed))
+}
+
+// ManagedRules returns those rules for one host.
+func (v *View) ManagedRules(host string) []*destinationrule.Rule {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Clone(v.managed[host])
+}

@@ -1,0 +1,202 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
+
+// service holds a Kubernetes Service and its slices, which may arrive before it.
+type service struct {
+	key  Key
+	host string
+
+	exists     bool
+	resolution Resolution
+	selector   map[string]string
+	exportTo   []string
+	aliasOf    string
+	// ports maps each number to its name.
+	ports map[uint32]string
+	// distribution is nil when the namespace's applies.
+	distribution *locality.TrafficDistribution
+
+	slices map[string]slice
+	cached
+}
+
+type slice struct {
+	ports     []string
+	endpoints []sliceEndpoint
+}
+
+type sliceEndpoint struct {
+	// id is the pod's name, or the address of an endpoint that is no pod.
+	id           string
+	node, zone   unique.Handle[string]
+	isPod, ready bool
+}
+
+func (v *View) serviceFor(key Key) *service {
+	ns := v.in(key.Namespace)
+	if ns.services[key.Name] == nil {
+		ns.services[key.Name] = &service{key: key, host: v.Expand(key.Name, key.Namespace), slices: map[string]slice{}}
+	}
+	return ns.services[key.Name]
+}
+
+func (v *View) expireService(s *service) {
+	s.resolved = nil
+	if !s.exists && len(s.slices) == 0 {
+		delete(v.in(s.key.Namespace).services, s.key.Name)
+	}
+	v.notify(s.host)
+}
+
+func (v *View) setService(key Key, object *corev1.Service) {
+	s := v.serviceFor(key)
+	defer v.expireService(s)
+	if s.exists = object != nil; !s.exists {
+		return
+	}
+	switch {
+	case object.Spec.Type == corev1.ServiceTypeExternalName:
+		s.resolution = Alias
+	case object.Spec.ClusterIP == corev1.ClusterIPNone:
+		s.resolution = Headless
+	default:
+		s.resolution = Static
+	}
+	s.selector, s.aliasOf = object.Spec.Selector, strings.TrimSuffix(object.Spec.ExternalName, ".")
+	s.exportTo = destinationrule.SplitList(object.Annotations["networking.istio.io/exportTo"])
+	s.ports = make(map[uint32]string, len(object.Spec.Ports))
+	for _, port := range object.Spec.Ports {
+		s.ports[uint32(max(0, port.Port))] = port.Name
+	}
+	s.distribution = nil
+	preferred := parseDistribution(ptr.Deref(object.Spec.TrafficDistribution, ""))
+	if annotated := object.Annotations[distributionAnnotation]; preferred != "" || annotated != "" {
+		s.distribution = new(cmp.Or(preferred, parseDistribution(annotated)))
+	}
+}
+
+func (v *View) setSlice(key Key, object *discoveryv1.EndpointSlice) {
+	ns := v.in(key.Namespace)
+	if owner, held := ns.sliceOwners[key.Name]; held {
+		s := ns.services[owner]
+		for _, endpoint := range s.slices[key.Name].endpoints {
+			ns.unback(endpoint, s)
+		}
+		delete(s.slices, key.Name)
+		delete(ns.sliceOwners, key.Name)
+		v.expireService(s)
+	}
+	if object == nil || object.Labels[discoveryv1.LabelServiceName] == "" || object.AddressType == discoveryv1.AddressTypeFQDN {
+		return
+	}
+	s := v.serviceFor(Key{Namespace: key.Namespace, Name: object.Labels[discoveryv1.LabelServiceName]})
+	read := readSlice(object)
+	for _, endpoint := range read.endpoints {
+		if endpoint.isPod {
+			ns.backers[endpoint.id] = append(ns.backers[endpoint.id], s)
+		}
+	}
+	s.slices[key.Name], ns.sliceOwners[key.Name] = read, s.key.Name
+	v.expireService(s)
+}
+
+// unback removes one mention: a dual-stack pod stands in two slices of the same Service.
+func (ns *namespace) unback(endpoint sliceEndpoint, s *service) {
+	backed := ns.backers[endpoint.id]
+	if at := slices.Index(backed, s); at >= 0 && len(backed) > 1 {
+		ns.backers[endpoint.id] = slices.Delete(backed, at, at+1)
+	} else if at >= 0 {
+		delete(ns.backers, endpoint.id)
+	}
+}
+
+func readSlice(object *discoveryv1.EndpointSlice) slice {
+	read := slice{endpoints: make([]sliceEndpoint, 0, len(object.Endpoints))}
+	for _, port := range object.Ports {
+		read.ports = append(read.ports, ptr.Deref(port.Name, ""))
+	}
+	slices.Sort(read.ports)
+	for _, endpoint := range object.Endpoints {
+		if ptr.Deref(endpoint.Conditions.Terminating, false) || len(endpoint.Addresses) == 0 {
+			continue
+		}
+		kept := sliceEndpoint{
+			id:    endpoint.Addresses[0],
+			node:  unique.Make(ptr.Deref(endpoint.NodeName, "")),
+			zone:  unique.Make(ptr.Deref(endpoint.Zone, "")),
+			ready: ptr.Deref(endpoint.Conditions.Ready, true),
+		}
+		if ref := endpoint.TargetRef; ref != nil && ref.Kind == "Pod" {
+			kept.id, kept.isPod = ref.Name, true
+		}
+		read.endpoints = append(read.endpoints, kept)
+	}
+	return read
+}
+
+func (v *View) resolveService(s *service) *Service {
+	ns := v.peek(s.key.Namespace)
+	resolved := &Service{
+		Key: s.key, Kind: Services, Resolution: s.resolution, AliasOf: s.aliasOf,
+		Distribution: ptr.Deref(s.distribution, ns.distribution),
+		Ports:        slices.Sorted(maps.Keys(s.ports)),
+		all:          newEndpointSet(v.serviceEndpoints(s, func(slice) bool { return true })),
+	}
+	// A named target port that some pods lack gives each port endpoints of its own.
+	for number, name := range s.ports {
+		serves := func(sl slice) bool { return len(sl.ports) == 0 || slices.Contains(sl.ports, name) }
+		for _, sl := range s.slices {
+			if !serves(sl) {
+				resolved.setPort(number, v.serviceEndpoints(s, serves))
+				break
+			}
+		}
+	}
+	return resolved
+}
+
+func (v *View) serviceEndpoints(s *service, wanted func(slice) bool) []locality.Endpoints {
+	ns := v.peek(s.key.Namespace)
+	gathered := gathering{}
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
+		sl := s.slices[name]
+		if !wanted(sl) {
+			continue
+		}
+		for _, endpoint := range sl.endpoints {
+			if seen[endpoint.id] {
+				continue
+			}
+			seen[endpoint.id] = true
+			var group *podGroup
+			nodeName := endpoint.node.Value()
+			if p, known := ns.pods[endpoint.id]; known && endpoint.isPod {
+				group, nodeName = p.group, cmp.Or(p.node.Value(), nodeName)
+			}
+			gathered.addPod(endpoint.id, group, v.locate(group, nodeName, endpoint.zone.Value()), endpoint.ready)
+		}
+	}
+	if len(s.selector) == 0 {
+		return gathered.sorted()
+	}
+	// Files often hold a Service and its pods but no slice.
+	if len(s.slices) == 0 && !v.isListed(EndpointSlices, s.key.Namespace) {
+		v.gatherPods(gathered, ns, s.selector)
+	}
+	return append(gathered.sorted(), ns.selectWorkloads(s.selector)...)
+}

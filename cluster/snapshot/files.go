@@ -1,0 +1,149 @@
+package snapshot
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/manifest"
+	"github.com/zonewarden/zonewarden/cluster/workload"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/internal/parallel"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/ruleschema"
+	"github.com/zonewarden/zonewarden/istio/weights"
+)
+
+// Rule is a DestinationRule in a file.
+type Rule struct {
+	*destinationrule.Rule
+	Source  *manifest.Object
+	Unknown []destinationrule.UnknownField
+}
+
+// Deployment is a Deployment in a file.
+type Deployment struct {
+	*workload.Workload
+	Source *manifest.Object
+}
+
+type identity struct {
+	kind cluster.Kind
+	key  cluster.Key
+}
+
+// stateObject is an object that rules read but do not judge.
+type stateObject struct {
+	identity
+	source *manifest.Object
+}
+
+// reading is what one object turned out to be.
+type reading struct {
+	rule       Rule
+	deployment Deployment
+	state      stateObject
+	problems   []manifest.Problem
+}
+
+// sort keeps the objects to be judged, and returns the state. Of two objects with one name the
+// later counts, as it would if both were applied.
+func (s *Snapshot) sort(objects []*manifest.Object, namespace string) []stateObject {
+	var state []stateObject
+	positions := map[identity]int{}
+	for _, read := range parallel.Map(objects, func(object *manifest.Object) reading { return readObject(object, namespace) }) {
+		s.Problems = append(s.Problems, read.problems...)
+		switch at, repeated := positions[read.state.identity]; {
+		case read.rule.Rule != nil:
+			s.Rules = append(s.Rules, read.rule)
+		case read.deployment.Workload != nil:
+			s.Deployments = append(s.Deployments, read.deployment)
+		case repeated:
+			state[at] = read.state
+		case read.state.source != nil:
+			positions[read.state.identity] = len(state)
+			state = append(state, read.state)
+		}
+	}
+	return state
+}
+
+func readObject(object *manifest.Object, namespace string) reading {
+	namespace = cmp.Or(object.Namespace, namespace)
+	switch kind, held := cluster.KindOf(object.APIVersion, object.Kind); {
+	case held && kind == cluster.DestinationRules:
+		return readRule(object, namespace)
+	case held:
+		if !kind.Namespaced() {
+			namespace = ""
+		}
+		return reading{state: stateObject{identity{kind, cluster.Key{Namespace: namespace, Name: object.Name}}, object}}
+	case object.Kind == "Deployment" && object.APIVersion == "apps/v1":
+		read, err := workload.Read(object.JSON)
+		if err != nil {
+			return reading{problems: []manifest.Problem{problemOf(object, err)}}
+		}
+		read.Namespace = namespace
+		return reading{deployment: Deployment{read, object}}
+	default:
+		return reading{problems: misnamed(object)}
+	}
+}
+
+// maxMistyped bounds the problems of one rule, as placing each parses the document again.
+const maxMistyped = 10
+
+func readRule(object *manifest.Object, namespace string) (read reading) {
+	text := object.CanonicalJSON()
+	differences := ruleschema.Compare(text)
+	if differences.Templated != "" {
+		return reading{problems: []manifest.Problem{object.Unrendered(differences.Templated)}}
+	}
+	for _, fault := range differences.Mistyped[:min(len(differences.Mistyped), maxMistyped)] {
+		read.problems = append(read.problems, problemOf(object, fault))
+	}
+	rule, err := weights.ReadStripped(text)
+	if err == nil {
+		rule.Namespace = namespace
+		read.rule = Rule{rule, object, differences.Unknown}
+	} else if len(read.problems) == 0 {
+		read.problems = append(read.problems, problemOf(object, err))
+	}
+	return read
+}
+
+func problemOf(object *manifest.Object, err error) manifest.Problem {
+	path, message := "", fmt.Sprintf("%.500s", err)
+	if fault, found := errors.AsType[*jsonread.TypeError](err); found {
+		path = fault.Path
+	} else if fault, found := errors.AsType[*json.UnmarshalTypeError](err); found {
+		path, message = fault.Field, fmt.Sprintf("%s must be of type %v, not %.50s", fault.Field, fault.Type, fault.Value)
+	}
+	return object.Problem(path, object.Kind+" "+jsonread.Quote(object.Name)+": "+message)
+}
+
+func (s *Snapshot) putState(state []stateObject) {
+	errs := parallel.Map(state, func(object stateObject) error {
+		return s.View.PutJSON(object.kind, object.key, []byte(object.source.JSON))
+	})
+	for i, object := range state {
+		if errs[i] != nil {
+			s.Problems = append(s.Problems, problemOf(object.source, errs[i]))
+		} else if object.kind == cluster.Services {
+			// Files that hold one Service of a namespace are taken to hold them all.
+			s.View.SetListed(cluster.Services, object.key.Namespace)
+		}
+	}
+}
+
+func (s *Snapshot) putRules() {
+	for _, rule := range s.Rules {
+		// Applying a manifest keeps the age of the object, and with it its precedence.
+		if stored := s.View.Rule(cluster.KeyOf(rule.Rule)); stored != nil {
+			rule.Created = cmp.Or(stored.Created, rule.Created)
+		}
+		s.View.PutRule(rule.Rule)
+	}
+}

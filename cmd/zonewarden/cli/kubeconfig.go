@@ -1,0 +1,19 @@
+package cli
+
+import (
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// OwnClusterConfig is for the commands that also run in a pod.
+func OwnClusterConfig(kubeconfig, context string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	api, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	// Our own worker counts bound the load, and the API server's fair queuing does the rest.
+	api.QPS, api.WarningHandler = -1, rest.NoWarnings{}
+	return api, nil
+}

@@ -1,0 +1,42 @@
+// Package release takes out of a cluster all that Zonewarden wrote.
+package release
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
+)
+
+// Command returns `zonewarden release`.
+func Command() *cobra.Command {
+	var kubeconfig, context string
+	var resume bool
+	command := &cobra.Command{
+		Use:   "release",
+		Short: "Pause the balancer and take all that it wrote out of the cluster",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			api, err := cli.OwnClusterConfig(kubeconfig, context)
+			if err != nil {
+				return err
+			}
+			command.SetOut(command.OutOrStdout())
+			outcome := "No rule holds the balancer's weights. `zonewarden release --resume` starts it again."
+			if resume {
+				outcome, err = "The balancer has resumed.", Resume(command.Context(), api)
+			} else {
+				err = Release(command.Context(), api, func(rule cluster.Key) { command.Println("Released DestinationRule", rule) })
+			}
+			if err == nil {
+				command.Println(outcome)
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file; by default the usual one, or else the pod's ServiceAccount")
+	flags.StringVar(&context, "context", "", "kubeconfig context")
+	flags.BoolVar(&resume, "resume", false, "end the pause instead")
+	return command
+}

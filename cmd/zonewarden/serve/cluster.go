@@ -1,0 +1,109 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/cluster/live"
+	"github.com/zonewarden/zonewarden/controllers/audit"
+	"github.com/zonewarden/zonewarden/controllers/balancer"
+	"github.com/zonewarden/zonewarden/controllers/leader"
+	"github.com/zonewarden/zonewarden/internal/keys"
+)
+
+// joinCluster adds all that needs an API server. untilSignal ends when the drain begins.
+func (s *server) joinCluster(untilSignal context.Context) error {
+	transport, err := rest.HTTPClientFor(s.API)
+	if err != nil {
+		return err
+	}
+	client, err := kubernetes.NewForConfigAndClient(s.API, transport)
+	if err != nil {
+		return err
+	}
+	watcher, err := live.NewWatcher(s.API, transport, s.view)
+	if err != nil {
+		return err
+	}
+	self := &identity{client: client}
+	s.webhooks.Namespace, s.webhooks.Self = live.NewNamespaces(s.view, client.CoreV1().Namespaces()).Labels, self.name
+	s.ready = append(s.ready, watcher.Ready, self.ready)
+
+	broadcaster := record.NewBroadcaster()
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.CoreV1().Events("")})
+	controller := &balancer.Controller{
+		Config: s.Config.Balancer, Policies: &s.Config.Config, View: s.view, Client: client,
+		Events: broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: keys.Name}),
+	}
+	if settings := s.Config.Balancer; settings.Enabled && settings.Prometheus.URL != "" {
+		if controller.Prometheus, err = demand.NewPrometheus(settings.Prometheus, s.view); err != nil {
+			return err
+		}
+		if err := s.Add(controller.Prometheus); err != nil {
+			return err
+		}
+	}
+	work := []leader.Work{controller.Run}
+	if s.Config.Audit.Enabled {
+		auditor := &audit.Auditor{Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API, Events: client.CoreV1(), Interval: s.Config.Audit.Interval.Value()}
+		work = append(work, auditor.Run)
+	}
+	campaign := manager.RunnableFunc(func(ctx context.Context) error {
+		// The lease goes to another replica while this one drains.
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		context.AfterFunc(untilSignal, stop)
+		// A replica that cannot see the cluster must not keep the lease from one that can.
+		synced := func(context.Context) (bool, error) { return watcher.Ready() == nil && self.ready() == nil, nil }
+		_ = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, synced)
+		return leader.Campaign(ctx, client.CoordinationV1(), s.Config.Server.Namespace, work...)
+	})
+	return errors.Join(s.Add(watcher), s.Add(self), s.Add(campaign))
+}
+
+// identity learns the name under which the API server knows us, by which the mutating webhook
+// tells the balancer's writes from forgeries.
+type identity struct {
+	client   kubernetes.Interface
+	username atomic.Value
+}
+
+func (i *identity) Start(ctx context.Context) error {
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		review, err := i.client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Could not learn our own user name; will retry")
+			return false, nil
+		}
+		i.username.Store(review.Status.UserInfo.Username)
+		return true, nil
+	})
+	return nil
+}
+
+func (i *identity) name() string {
+	name, _ := i.username.Load().(string)
+	return name
+}
+
+func (i *identity) ready() error {
+	if i.name() == "" {
+		return errors.New("our own user name is not known yet")
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package balancer
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/zonewarden/zonewarden/cluster"
+)
+
+var (
+	factory = promauto.With(metrics.Registry)
+
+	localRatio   = ruleGauge("local_ratio", "subset", "The part of a rule's traffic that stays in its zone, for the worst port.")
+	hottestLoad  = ruleGauge("hottest_load", "subset", "The busiest endpoint's load over the mean, for the worst port.")
+	demandSource = ruleGauge("demand_source", "source", "1 for the source of a rule's demand.")
+	blockedRules = ruleGauge("blocked", "reason", "1 for the reason why a labelled rule gets no weights.")
+	ruleGauges   = []*prometheus.GaugeVec{localRatio, hottestLoad, demandSource, blockedRules}
+
+	writesTotal = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "zonewarden_balancer_writes_total",
+		Help: "Changes that the balancer has made to rules.",
+	}, []string{"reason"})
+	writeErrors = factory.NewCounter(prometheus.CounterOpts{
+		Name: "zonewarden_balancer_write_errors_total",
+		Help: "Writes that failed, other than by a conflict.",
+	})
+	lastPass = factory.NewGauge(prometheus.GaugeOpts{
+		Name: "zonewarden_balancer_last_pass_timestamp_seconds",
+		Help: "When the leader last set out to look at every rule, with a fresh view.",
+	})
+)
+
+func ruleGauge(name, label, help string) *prometheus.GaugeVec {
+	return factory.NewGaugeVec(prometheus.GaugeOpts{Name: "zonewarden_balancer_" + name, Help: help}, []string{"namespace", "name", label})
+}
+
+func forgetMetrics(rule cluster.Key) {
+	for _, gauge := range ruleGauges {
+		gauge.DeletePartialMatch(prometheus.Labels{"namespace": rule.Namespace, "name": rule.Name})
+	}
+}
+
+func resetMetrics() {
+	for _, gauge := range ruleGauges {
+		gauge.Reset()
+	}
+}

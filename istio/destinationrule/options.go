@@ -1,0 +1,134 @@
+package destinationrule
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/internal/keys"
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
+
+// MaxOverloadLimit is the highest cap that a rule or the configuration may set.
+const MaxOverloadLimit = 1000
+
+// maxOptionLength holds some 200 zones, or any selector.
+const maxOptionLength = 4096
+
+// Options are what a rule's annotations ask of the balancer.
+type Options struct {
+	// MaxOverloadPercent is nil when the configured default applies.
+	MaxOverloadPercent *int
+	// MaxRatePerEndpoint is 0 when unset.
+	MaxRatePerEndpoint float64
+	// Callers is nil when unset. CallersNamespace is empty for every namespace.
+	Callers          labels.Selector
+	CallersNamespace string
+	Drain            []Drained
+}
+
+// Drained is an item of the drain annotation: "region/zone", "region/*" or a bare zone name.
+type Drained string
+
+// Matches reports whether the item names a locality's zone.
+func (d Drained) Matches(at locality.Locality) bool {
+	if !strings.Contains(string(d), "/") {
+		return string(d) == at.Zone
+	}
+	return locality.Pattern(d).Matches(at)
+}
+
+// Drains reports whether a zone must get nothing.
+func (o *Options) Drains(at locality.Locality) bool {
+	return slices.ContainsFunc(o.Drain, func(d Drained) bool { return d.Matches(at) })
+}
+
+// OptionError is an annotation that does not parse.
+type OptionError struct {
+	Key, Value string
+	Want       error
+}
+
+// Options parses the balancer's annotations.
+func (r *Rule) Options() (Options, []OptionError) {
+	var options Options
+	var faults []OptionError
+	parse := func(key, value string, into func(string) error) {
+		var err error
+		if len(value) > maxOptionLength {
+			err = fmt.Errorf("at most %d bytes", maxOptionLength)
+		} else if text := strings.TrimSpace(value); text != "" {
+			err = into(text)
+		}
+		if err != nil {
+			faults = append(faults, OptionError{key, value, err})
+		}
+	}
+	options.CallersNamespace = r.Namespace
+	parse(keys.MaxOverloadPercent, r.Annotations.MaxOverloadPercent, options.parseOverload)
+	parse(keys.MaxRatePerEndpoint, r.Annotations.MaxRatePerEndpoint, options.parseRate)
+	parse(keys.Callers, r.Annotations.Callers, options.parseCallers)
+	parse(keys.Drain, r.Annotations.Drain, options.parseDrain)
+	return options, faults
+}
+
+func (o *Options) parseOverload(text string) error {
+	percent, err := strconv.Atoi(text)
+	if err != nil || percent < 0 || percent > MaxOverloadLimit {
+		return fmt.Errorf("a whole number from 0 to %d", MaxOverloadLimit)
+	}
+	o.MaxOverloadPercent = &percent
+	return nil
+}
+
+func (o *Options) parseRate(text string) error {
+	rate, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(rate > 0) || math.IsInf(rate, 0) {
+		return errors.New("a number of requests per second above 0")
+	}
+	o.MaxRatePerEndpoint = rate
+	return nil
+}
+
+// parseCallers splits on a colon, which no selector can hold. A slash could be part of a key.
+func (o *Options) parseCallers(text string) error {
+	want := errors.New(`a label selector, after an optional "namespace:" or "*:", such as "shop:app=web"`)
+	if namespace, rest, found := strings.Cut(text, ":"); found {
+		if namespace = strings.TrimSpace(namespace); namespace == "*" {
+			namespace = ""
+		} else if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return want
+		}
+		o.CallersNamespace, text = namespace, rest
+	}
+	selector, err := labels.Parse(text)
+	if err != nil {
+		return want
+	}
+	o.Callers = selector
+	return nil
+}
+
+func (o *Options) parseDrain(text string) error {
+	for _, item := range SplitList(text) {
+		pattern := locality.Pattern(item)
+		if pattern.Validate() != nil || pattern == locality.Anywhere || locality.Parse(string(pattern.Stem())).Subzone != "" {
+			return fmt.Errorf(`a list of zones such as "eu/a, eu/b", which %s is not`, jsonread.Quote(item))
+		}
+		o.Drain = append(o.Drain, Drained(item))
+	}
+	return nil
+}
+
+// SplitList splits an annotation's list on commas and white space.
+func SplitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}

@@ -1,0 +1,43 @@
+package destinationrule_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+)
+
+type annotations = destinationrule.Annotations
+
+func TestOptions(t *testing.T) {
+	for want, given := range map[string]annotations{
+		"<nil> 0 shop <nil> []":                            {},
+		"0 2.5 shop <nil> []":                              {MaxOverloadPercent: "0", MaxRatePerEndpoint: " 2.5\n"},
+		"<nil> 0 shop app.kubernetes.io/name=web []":       {Callers: "app.kubernetes.io/name=web"},
+		"<nil> 0 front app in (a,b),tier []":               {Callers: "front: app in (a, b), tier"},
+		"<nil> 0  app=web []":                              {Callers: "*:app=web"},
+		"<nil> 0 shop <nil> [eu/a eu/b/* us/* eu-west-1c]": {Drain: "eu/a,eu/b/*, us/*\neu-west-1c"},
+	} {
+		options, faults := (&destinationrule.Rule{Namespace: "shop", Annotations: given}).Options()
+		percent := "<nil>"
+		if options.MaxOverloadPercent != nil {
+			percent = fmt.Sprint(*options.MaxOverloadPercent)
+		}
+		if got := fmt.Sprintf("%s %v %s %v %v", percent, options.MaxRatePerEndpoint, options.CallersNamespace, options.Callers, options.Drain); got != want || faults != nil {
+			t.Errorf("%+v: got %q and %v, want %q", given, got, faults, want)
+		}
+	}
+}
+
+func TestOptionsThatDoNotParse(t *testing.T) {
+	for _, given := range []annotations{
+		{MaxOverloadPercent: "-1"}, {MaxOverloadPercent: "1001"}, {MaxOverloadPercent: "0.2"},
+		{MaxRatePerEndpoint: "0"}, {MaxRatePerEndpoint: "NaN"}, {MaxRatePerEndpoint: "Inf"}, {MaxRatePerEndpoint: "100/s"},
+		{Callers: "app==" + "a b"}, {Callers: "Not_A_Namespace:app=web"}, {Callers: ":app=web"},
+		{Drain: "*"}, {Drain: "eu/a*"}, {Drain: "eu//a"}, {Drain: string(make([]byte, 5000))},
+	} {
+		if _, faults := (&destinationrule.Rule{Annotations: given}).Options(); len(faults) != 1 {
+			t.Errorf("%.60q: got %v", given, faults)
+		}
+	}
+}

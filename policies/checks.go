@@ -1,0 +1,66 @@
+// Package policies holds the rules, one a file, and the spread decision. It is pure: state
+// comes in through the Cluster interface, and nothing here has a client, a clock or I/O.
+package policies
+
+import "slices"
+
+// Severity is what a rule's faults lead to.
+type Severity string
+
+// The severities.
+const (
+	Deny   Severity = "deny"
+	Warn   Severity = "warn"
+	Ignore Severity = "ignore"
+)
+
+// Check is one kind of fault.
+type Check struct {
+	// ID is stable: users' configuration and scripts name it.
+	ID      string
+	Default Severity
+	// Summary says when the rule fires.
+	Summary string
+	// NeedsCluster is set for a rule that reads other objects, and is silent without them.
+	NeedsCluster bool
+	// OnlyIn names the features that apply the rule, if the webhook does not.
+	OnlyIn string
+
+	// shape is set for a rule that reads nothing but the object's own text.
+	shape bool
+	// One of these is set, after the kind of object that the rule judges.
+	checkRule       func(*ruleSubject)
+	checkDeployment func(*deploymentSubject)
+}
+
+var rules = []*Check{
+	&localityInert,
+	&weightSum,
+	&weightRange,
+	&distributeWithOutlierDetection,
+	&distributeWithFailover,
+	&localitySyntax,
+	&localityOverlap,
+	&failoverSyntax,
+	&zoneAwareConflict,
+	&balanceInvalid,
+	&localityLost,
+	&singleDestination,
+	&ejectionCap,
+	&hashWithLocality,
+	&spreadIneffective,
+	&unknownLocality,
+	&blackHole,
+	&uncoveredSource,
+	&zoneOverload,
+	&shadowedRule,
+	&unknownHost,
+	&dnsFailoverPriority,
+	&unknownField,
+	&spreadMissing,
+}
+
+// Checks lists every rule.
+func Checks() []*Check {
+	return slices.Clone(rules)
+}
