@@ -102,10 +102,10 @@ linters:
       - comments # A name that explains itself needs no comment.
       - std-error-handling
     rules:
-      # A test's manifest or expected message is easier to read and to search for in one piece.
+      # Tests get 160 columns, and keep a long manifest or expected message in one piece.
       - linters: [lll]
         path: (^test/|_test\.go$)
-        source: '["`].{50,}["`]|^\s*[{"\w-].*[:{].*[:{].*[:{]'
+        source: '^.{0,160}$|["`].{60,}["`]'
 
 formatters:
   enable:
