@@ -57,36 +57,26 @@ func ClusterName(host string, scope locality.Scope) string {
 
 // Predict asks the model about every subset and port of a host. It also counts the routings used.
 func Predict(view *cluster.View, caller Caller, host string) (Table, map[locality.Mode]int) {
-	service := view.Service(host, caller.Namespace)
-	if service == nil {
+	if view.Service(host, caller.Namespace) == nil {
 		return nil, nil
 	}
-	spec := view.Resolve(host, cluster.Client{Namespace: caller.Namespace, Labels: caller.Labels}).Spec()
-	from := &locality.Caller{Locality: locality.Parse(caller.Locality), Labels: caller.Labels}
+	traffic := view.Traffic(host, cluster.Client{Namespace: caller.Namespace, Labels: caller.Labels})
+	from := locality.Caller{Locality: locality.Parse(caller.Locality), Labels: caller.Labels}
 	table, modes := Table{}, map[locality.Mode]int{}
-	for _, subset := range append([]locality.Subset{{}}, spec.Subsets...) {
-		for _, port := range service.Ports {
-			scope := locality.Scope{Subset: subset.Name, Port: port}
-			name := ClusterName(host, scope)
-			if table[name] != nil {
-				continue
-			}
-			policy, _ := spec.PolicyFor(scope)
-			routing := policy.Routing(view.Defaults(service))
-			modes[routing.Mode]++
-			if policy.Balancer().Passthrough {
-				table[name] = Shares{Passthrough: 1}
-			} else {
-				table[name] = shares(&routing, from, service.Endpoints(port, policy.Labels))
-			}
-		}
+	for route := range traffic.Clusters() {
+		modes[route.Routing.Mode]++
+		table[ClusterName(host, locality.Scope{Subset: route.Scope.Subset, Port: route.Port})] = shares(&route, from)
 	}
 	return table, modes
 }
 
-func shares(routing *locality.Routing, caller *locality.Caller, endpoints []locality.Endpoints) Shares {
+func shares(route *cluster.Route, caller locality.Caller) Shares {
+	if route.Balancer().Passthrough {
+		return Shares{Passthrough: 1}
+	}
+	endpoints := route.Endpoints()
 	byGroup := Shares{}
-	for i, share := range routing.Shares(caller, endpoints) {
+	for i, share := range route.Send([]locality.Caller{caller}).Shares[0] {
 		if share != 0 {
 			byGroup[Group(endpoints[i].Locality, endpoints[i].Labels[GroupLabel])] += share
 		}
