@@ -69,7 +69,9 @@ func readNode(object *corev1.Node, spreadKey string) node {
 	down := slices.ContainsFunc(object.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 	})
-	repels := slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoSchedule })
+	repels := slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool {
+		return t.Effect == corev1.TaintEffectNoSchedule
+	})
 	read := node{locality: locality.OfNode(object.Labels), working: !down && (!controlPlane || !repels)}
 	_, read.hasSpreadKey = object.Labels[spreadKey]
 	if read.working {
@@ -85,7 +87,8 @@ func (index *nodeIndex) count(n node, sign int64) {
 	if n.working {
 		totals.working += sign
 	}
-	if index.totals[n.locality] = totals; totals.nodes == 0 {
+	index.totals[n.locality] = totals
+	if totals.nodes == 0 {
 		delete(index.totals, n.locality)
 	}
 	if n.hasSpreadKey {

@@ -17,16 +17,16 @@ import (
 var lastAppliedPath = gjson.Escape(corev1.LastAppliedConfigAnnotation)
 
 // LastApplied returns the constraints in the manifest of the last client-side apply.
-func (d *Workload) LastApplied() []Constraint {
-	if !jsonread.MayMention(d.annotations.Raw, ConstraintsKey) {
+func (w *Workload) LastApplied() []Constraint {
+	if !jsonread.MayMention(w.annotations.Raw, ConstraintsKey) {
 		return nil
 	}
-	manifest := d.annotations.Get(lastAppliedPath).Str
+	manifest := w.annotations.Get(lastAppliedPath).Str
 	if !jsonread.Valid(manifest) {
 		return nil
 	}
 	// The annotation is free text, and what we take from it ends up in a patch.
-	declared := gjson.Get(manifest, "spec.template.spec."+ConstraintsKey)
+	declared := gjson.Get(manifest, ConstraintsPath)
 	if json.Unmarshal([]byte(declared.Raw), &[]corev1.TopologySpreadConstraint{}) != nil {
 		return nil
 	}
@@ -35,24 +35,27 @@ func (d *Workload) LastApplied() []Constraint {
 }
 
 // Applied returns the constraints that a server-side apply owns, with only the fields it owns.
-func (d *Workload) Applied() []Constraint {
+func (w *Workload) Applied() []Constraint {
 	const ownedKey = "f:" + ConstraintsKey
-	if !jsonread.MayMention(d.managedFields.Raw, ConstraintsKey) {
+	if !jsonread.MayMention(w.managedFields.Raw, ConstraintsKey) {
 		return nil
 	}
 	claims := map[Constraint][]gjson.Result{}
-	for entry := range d.managedFields.Values() {
+	for entry := range w.managedFields.Values() {
 		if entry.Get("operation").Str != "Apply" {
 			continue
 		}
 		for key, fields := range entry.Get("fieldsV1.f:spec.f:template.f:spec." + ownedKey).All() {
 			id := strings.TrimPrefix(key.Str, "k:")
-			listKey := Constraint{TopologyKey: gjson.Get(id, "topologyKey").Str, WhenUnsatisfiable: gjson.Get(id, "whenUnsatisfiable").Str}
+			listKey := Constraint{
+				TopologyKey:       gjson.Get(id, "topologyKey").Str,
+				WhenUnsatisfiable: gjson.Get(id, "whenUnsatisfiable").Str,
+			}
 			claims[listKey] = append(claims[listKey], fields)
 		}
 	}
 	var applied []Constraint
-	for _, merged := range d.Constraints {
+	for _, merged := range w.Constraints {
 		constraint := Constraint{TopologyKey: merged.TopologyKey, WhenUnsatisfiable: merged.WhenUnsatisfiable}
 		if owners := claims[constraint]; owners != nil {
 			delete(claims, constraint)

@@ -7,24 +7,25 @@ import (
 )
 
 // Pinned reports whether every pod must run on one node, or on one value of one of the keys.
-func (d *Workload) Pinned(topologyKeys ...string) bool {
-	if d.nodeName != "" {
+func (w *Workload) Pinned(topologyKeys ...string) bool {
+	if w.nodeName != "" {
 		return true
 	}
-	for key := range d.nodeSelector.Keys() {
+	for key := range w.nodeSelector.Keys() {
 		if slices.Contains(topologyKeys, key.Str) {
 			return true
 		}
 	}
 	// Terms are alternatives, so all of them have to name the same place.
 	var common []place
-	terms := d.affinity.Get("nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms")
+	terms := w.affinity.Get("nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms")
 	for term := range terms.Values() {
 		places := pinnedPlaces(term, topologyKeys)
 		if common == nil {
 			common = places
 		}
-		if common = slices.DeleteFunc(slices.Clone(common), func(p place) bool { return !slices.Contains(places, p) }); len(common) == 0 {
+		common = slices.DeleteFunc(slices.Clone(common), func(p place) bool { return !slices.Contains(places, p) })
+		if len(common) == 0 {
 			return false
 		}
 	}
@@ -39,7 +40,9 @@ func pinnedPlaces(term gjson.Result, topologyKeys []string) []place {
 		for requirement := range term.Get(list).Values() {
 			key := requirement.Get("key").Str
 			topological := key == "metadata.name" || slices.Contains(topologyKeys, key)
-			if topological && len(places) <= len(topologyKeys) && requirement.Get("operator").Str == "In" && requirement.Get("values.#").Int() == 1 {
+			oneValue := requirement.Get("operator").Str == "In" && requirement.Get("values.#").Int() == 1
+			// The bound keeps a term with thousands of requirements cheap to compare.
+			if topological && oneValue && len(places) <= len(topologyKeys) {
 				places = append(places, place{key, requirement.Get("values.0").Str})
 			}
 		}
@@ -48,8 +51,8 @@ func pinnedPlaces(term gjson.Result, topologyKeys []string) []place {
 }
 
 // MountsClaim reports whether the pods mount a PersistentVolumeClaim, which ties them to its zone.
-func (d *Workload) MountsClaim() bool {
-	for volume := range d.volumes.Values() {
+func (w *Workload) MountsClaim() bool {
+	for volume := range w.volumes.Values() {
 		if volume.Get("persistentVolumeClaim").IsObject() {
 			return true
 		}
@@ -57,14 +60,14 @@ func (d *Workload) MountsClaim() bool {
 	return false
 }
 
-// SelectsOn reports whether the Deployment's selector uses a label key.
-func (d *Workload) SelectsOn(key string) bool {
-	for label := range d.Selector.Get("matchLabels").Keys() {
+// SelectsOn reports whether the workload's selector uses a label key.
+func (w *Workload) SelectsOn(key string) bool {
+	for label := range w.Selector.Get("matchLabels").Keys() {
 		if label.Str == key {
 			return true
 		}
 	}
-	for expression := range d.Selector.Get("matchExpressions").Values() {
+	for expression := range w.Selector.Get("matchExpressions").Values() {
 		if expression.Get("key").Str == key {
 			return true
 		}
