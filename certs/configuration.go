@@ -115,7 +115,8 @@ func (c *configuration) publish(ctx context.Context, anchors []*x509.Certificate
 		if err != nil {
 			return err
 		}
-		patch.Webhooks = append(patch.Webhooks, webhookEntry{webhook.Name, admissionv1.WebhookClientConfig{CABundle: encoded}})
+		clientConfig := admissionv1.WebhookClientConfig{CABundle: encoded}
+		patch.Webhooks = append(patch.Webhooks, webhookEntry{webhook.Name, clientConfig})
 	}
 	if len(patch.Webhooks) == 0 {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/admissionregistration/v1"
 	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	"k8s.io/client-go/rest"
 )
@@ -24,9 +24,10 @@ func newWebhookConfigurations(config *rest.Config) (*webhookConfigurations, erro
 		return nil, err
 	}
 	w := &webhookConfigurations{changed: make(chan struct{}, 1)}
+	api := client.RESTClient()
 	w.both = []*configuration{
-		watchConfiguration(client.RESTClient(), "validatingwebhookconfigurations", &admissionv1.ValidatingWebhookConfiguration{}, w.signal),
-		watchConfiguration(client.RESTClient(), "mutatingwebhookconfigurations", &admissionv1.MutatingWebhookConfiguration{}, w.signal),
+		watchConfiguration(api, "validatingwebhookconfigurations", &v1.ValidatingWebhookConfiguration{}, w.signal),
+		watchConfiguration(api, "mutatingwebhookconfigurations", &v1.MutatingWebhookConfiguration{}, w.signal),
 	}
 	return w, nil
 }

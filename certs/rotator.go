@@ -64,8 +64,8 @@ type rotator struct {
 	clients clients
 
 	serving atomic.Pointer[identity]
-	// obstacle is why the last step could not serve the latest certificate or publish its CA.
-	obstacle atomic.Pointer[error]
+	// problem is why the last step could not serve the latest certificate or publish its CA.
+	problem atomic.Pointer[error]
 
 	// Only step uses these.
 	pending *identity
@@ -74,7 +74,7 @@ type rotator struct {
 
 func newRotator(from issuer, to clients) *rotator {
 	r := &rotator{issuer: from, clients: to}
-	r.obstacle.Store(&errStarting)
+	r.problem.Store(&errStarting)
 	return r
 }
 
@@ -87,12 +87,12 @@ func (r *rotator) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	return nil, r.Ready()
 }
 
-// Ready ignores later trouble with the bundle: it would hit every replica at once, and leaving the Service cures nothing.
+// Ready ignores later trouble with the bundle: it hits every replica at once, so leaving the Service cures nothing.
 func (r *rotator) Ready() error {
-	obstacle := *r.obstacle.Load() // before serving, which step stores first
+	problem := *r.problem.Load() // before serving, which step stores first
 	serving := r.serving.Load()
 	if serving == nil {
-		return obstacle
+		return problem
 	}
 	if time.Now().After(serving.expiry()) {
 		return fmt.Errorf("the serving certificate expired at %s", serving.expiry().Format(time.RFC3339))
@@ -122,9 +122,9 @@ func (r *rotator) Start(ctx context.Context) error {
 func (r *rotator) step(ctx context.Context, now time.Time) {
 	issueErr := r.takeLatest(now)
 	holdErr := r.promote(ctx, now)
-	obstacle := errors.Join(issueErr, r.clients.publish(ctx, r.anchorsInUse(), now), holdErr)
-	if previous := *r.obstacle.Swap(&obstacle); obstacle != nil && fmt.Sprint(previous) != obstacle.Error() {
-		log.FromContext(ctx).Info("Certificate is not settled", "reason", obstacle.Error())
+	problem := errors.Join(issueErr, r.clients.publish(ctx, r.anchorsInUse(), now), holdErr)
+	if previous := *r.problem.Swap(&problem); problem != nil && fmt.Sprint(previous) != problem.Error() {
+		log.FromContext(ctx).Info("Certificate is not settled", "reason", problem.Error())
 	}
 }
 

@@ -1,16 +1,14 @@
 package cluster
 
 import (
-	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/json"
 
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
-	"github.com/zonewarden/zonewarden/istio/weights"
 )
 
 // Kind is a kind of object that the view holds.
@@ -29,122 +27,100 @@ const (
 	WorkloadEntries  Kind = "WorkloadEntry"
 )
 
-var resources = map[Kind]schema.GroupVersionResource{
-	Nodes:            corev1.SchemeGroupVersion.WithResource("nodes"),
-	Namespaces:       corev1.SchemeGroupVersion.WithResource("namespaces"),
-	Services:         corev1.SchemeGroupVersion.WithResource("services"),
-	Pods:             corev1.SchemeGroupVersion.WithResource("pods"),
-	MeshConfig:       corev1.SchemeGroupVersion.WithResource("configmaps"),
-	EndpointSlices:   discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
-	DestinationRules: {Group: destinationrule.Group, Version: "v1", Resource: "destinationrules"},
-	ServiceEntries:   {Group: destinationrule.Group, Version: "v1", Resource: "serviceentries"},
-	WorkloadEntries:  {Group: destinationrule.Group, Version: "v1", Resource: "workloadentries"},
+// kindInfo says where the API server serves a kind, and how its objects enter and leave the view.
+type kindInfo struct {
+	kind     Kind
+	resource schema.GroupVersionResource
+	// A built-in kind has newObject, which Put takes. A custom kind has putJSON.
+	newObject func() runtime.Object
+	putJSON   func(v *View, key Key, object []byte) error
+	// remove runs under the view's lock.
+	remove func(v *View, key Key)
+}
+
+func coreResource(name string) schema.GroupVersionResource {
+	return corev1.SchemeGroupVersion.WithResource(name)
+}
+
+func istioResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: destinationrule.Group, Version: "v1", Resource: name}
+}
+
+var kindInfos = []kindInfo{
+	{
+		kind: Nodes, resource: coreResource("nodes"),
+		newObject: func() runtime.Object { return &corev1.Node{} },
+		remove:    func(v *View, key Key) { v.setNode(key.Name, nil) },
+	}, {
+		kind: Namespaces, resource: coreResource("namespaces"),
+		newObject: func() runtime.Object { return &corev1.Namespace{} },
+		remove:    func(v *View, key Key) { v.setNamespace(key.Name, nil) },
+	}, {
+		kind: MeshConfig, resource: coreResource("configmaps"),
+		newObject: func() runtime.Object { return &corev1.ConfigMap{} },
+		remove:    func(v *View, key Key) { _ = v.setMesh(key, "") }, // An empty configuration always parses.
+	}, {
+		kind: Pods, resource: coreResource("pods"),
+		newObject: func() runtime.Object { return &corev1.Pod{} },
+		remove:    func(v *View, key Key) { v.setPod(key, nil) },
+	}, {
+		kind: Services, resource: coreResource("services"),
+		newObject: func() runtime.Object { return &corev1.Service{} },
+		remove:    func(v *View, key Key) { v.setService(key, nil) },
+	}, {
+		kind: EndpointSlices, resource: discoveryv1.SchemeGroupVersion.WithResource("endpointslices"),
+		newObject: func() runtime.Object { return &discoveryv1.EndpointSlice{} },
+		remove:    func(v *View, key Key) { v.setSlice(key, nil) },
+	}, {
+		kind: WorkloadEntries, resource: istioResource("workloadentries"),
+		putJSON: (*View).putWorkload,
+		remove:  func(v *View, key Key) { v.setWorkload(key, nil) },
+	}, {
+		kind: ServiceEntries, resource: istioResource("serviceentries"),
+		putJSON: (*View).putEntry,
+		remove:  func(v *View, key Key) { v.setEntry(key, nil) },
+	}, {
+		kind: DestinationRules, resource: istioResource("destinationrules"),
+		putJSON: (*View).putRuleJSON,
+		remove:  func(v *View, key Key) { v.setRule(key, nil) },
+	},
 }
 
 // Kinds lists every kind.
-var Kinds = []Kind{Nodes, Namespaces, MeshConfig, Pods, Services, EndpointSlices, WorkloadEntries, ServiceEntries, DestinationRules}
+func Kinds() []Kind {
+	kinds := make([]Kind, len(kindInfos))
+	for i := range kindInfos {
+		kinds[i] = kindInfos[i].kind
+	}
+	return kinds
+}
 
-// KindOf reports whether the view holds objects of a manifest's apiVersion and kind.
+func (k Kind) info() *kindInfo {
+	return &kindInfos[slices.IndexFunc(kindInfos, func(info kindInfo) bool { return info.kind == k })]
+}
+
+// KindOf returns the kind of a manifest's apiVersion and kind, and whether the view holds such objects.
 func KindOf(apiVersion, kind string) (Kind, bool) {
-	resource, held := resources[Kind(kind)]
-	return Kind(kind), held && resource.Group == schema.FromAPIVersionAndKind(apiVersion, kind).Group
+	group := schema.FromAPIVersionAndKind(apiVersion, kind).Group
+	for i := range kindInfos {
+		if info := &kindInfos[i]; string(info.kind) == kind && info.resource.Group == group {
+			return info.kind, true
+		}
+	}
+	return "", false
 }
 
 // Resource returns where the API server serves the kind.
 func (k Kind) Resource() schema.GroupVersionResource {
-	return resources[k]
+	return k.info().resource
+}
+
+// Custom reports whether a CRD defines the kind, which a cluster may therefore lack.
+func (k Kind) Custom() bool {
+	return k.info().newObject == nil
 }
 
 // Namespaced reports whether objects of the kind live in a namespace.
 func (k Kind) Namespaced() bool {
 	return k != Nodes && k != Namespaces
-}
-
-// PutJSON adds or replaces an object given as valid JSON. key stands in for the object's own
-// namespace and name, as a manifest may leave its namespace out.
-func (v *View) PutJSON(kind Kind, key Key, object []byte) error {
-	var typed runtime.Object
-	switch kind {
-	case DestinationRules:
-		rule, err := weights.ReadStripped(string(object))
-		if err == nil {
-			rule.Namespace, rule.Name = key.Namespace, key.Name
-			v.PutRule(rule)
-		}
-		return err
-	case ServiceEntries:
-		return v.putEntry(key, object)
-	case WorkloadEntries:
-		return v.putWorkload(key, object)
-	case Nodes:
-		typed = &corev1.Node{}
-	case Namespaces:
-		typed = &corev1.Namespace{}
-	case Services:
-		typed = &corev1.Service{}
-	case Pods:
-		typed = &corev1.Pod{}
-	case MeshConfig:
-		if key != v.MeshConfigMap() {
-			return nil
-		}
-		typed = &corev1.ConfigMap{}
-	case EndpointSlices:
-		typed = &discoveryv1.EndpointSlice{}
-	}
-	if err := json.UnmarshalCaseSensitivePreserveInts(object, typed); err != nil {
-		return err
-	}
-	return v.Put(key, typed)
-}
-
-// Put adds or replaces a built-in Kubernetes object.
-func (v *View) Put(key Key, object runtime.Object) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	switch typed := object.(type) {
-	case *corev1.Node:
-		v.setNode(key.Name, typed)
-	case *corev1.Namespace:
-		v.setNamespace(key.Name, typed)
-	case *corev1.Service:
-		v.setService(key, typed)
-	case *corev1.Pod:
-		v.setPod(key, typed)
-	case *discoveryv1.EndpointSlice:
-		v.setSlice(key, typed)
-	case *corev1.ConfigMap:
-		return v.setMesh(key, typed.Data["mesh"])
-	default:
-		return fmt.Errorf("the view holds no %T", object)
-	}
-	return nil
-}
-
-// Delete removes an object.
-func (v *View) Delete(kind Kind, key Key) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	switch kind {
-	case Nodes:
-		v.setNode(key.Name, nil)
-	case Namespaces:
-		v.setNamespace(key.Name, nil)
-		key.Namespace = key.Name
-	case Services:
-		v.setService(key, nil)
-	case Pods:
-		v.setPod(key, nil)
-	case EndpointSlices:
-		v.setSlice(key, nil)
-	case MeshConfig:
-		_ = v.setMesh(key, "") // An empty configuration always parses.
-	case DestinationRules:
-		v.setRule(key, nil)
-	case ServiceEntries:
-		v.setEntry(key, nil)
-	case WorkloadEntries:
-		v.setWorkload(key, nil)
-	}
-	v.forgetIfEmpty(key.Namespace)
 }

@@ -29,7 +29,8 @@ func (v *View) Namespace(name string) (Namespace, bool) {
 
 func (v *View) setNamespace(name string, object *corev1.Namespace) {
 	ns := v.in(name)
-	if ns.exists = object != nil; !ns.exists {
+	ns.exists = object != nil
+	if !ns.exists {
 		object = &corev1.Namespace{}
 	}
 	labels, distribution := NamespaceOf(object), parseDistribution(object.Annotations[distributionAnnotation])

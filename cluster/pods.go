@@ -109,7 +109,8 @@ func (ns *namespace) countPod(p pod, sign int) {
 	if at, overridden := locality.Override(p.group.labels); overridden {
 		adjust(ns.declared, at, sign)
 	}
-	if p.group.size += sign; p.group.size == 0 {
+	p.group.size += sign
+	if p.group.size == 0 {
 		delete(ns.podGroups, p.group.id)
 	}
 }
@@ -136,12 +137,12 @@ func (v *View) PodLocality(key Key) (locality.Locality, bool) {
 
 // ReadyPods counts by locality the ready pods that match a selector, in one namespace or, if it
 // is empty, in all.
-func (v *View) ReadyPods(namespace string, selector labels.Selector) map[locality.Locality]float64 {
+func (v *View) ReadyPods(in string, selector labels.Selector) map[locality.Locality]float64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	searched := v.namespaces
-	if namespace != "" {
-		searched = v.only(namespace)
+	if in != "" {
+		searched = map[string]*namespace{in: v.peek(in)}
 	}
 	counts := map[locality.Locality]float64{}
 	for _, ns := range searched {
@@ -155,10 +156,6 @@ func (v *View) ReadyPods(namespace string, selector labels.Selector) map[localit
 		}
 	}
 	return counts
-}
-
-func (v *View) only(name string) map[string]*namespace {
-	return map[string]*namespace{name: v.peek(name)}
 }
 
 // Declares reports whether a pod's label or an entry in the namespace names a matching locality.

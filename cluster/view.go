@@ -169,7 +169,8 @@ func (v *View) changedEverywhere() {
 
 // adjust adds to a count, and forgets it at zero.
 func adjust[K comparable](counts map[K]int, key K, by int) {
-	if counts[key] += by; counts[key] == 0 {
+	counts[key] += by
+	if counts[key] == 0 {
 		delete(counts, key)
 	}
 }

@@ -18,8 +18,8 @@ import (
 // retryEvery is how soon a missing CRD is noticed, and the longest wait after an outage.
 const retryEvery = 2 * time.Second
 
-// follower is both ends of a reflector. An informer would keep every object whole beside the
-// view, and would not say when its watch is down.
+// follower lists and watches one kind for a reflector, and is also the store that the reflector fills.
+// An informer would keep every object whole beside the view, and would not say when its watch is down.
 type follower struct {
 	*source
 	ctx        context.Context
@@ -29,7 +29,8 @@ type follower struct {
 
 func follow(ctx context.Context, source *source, setCurrent func(bool)) {
 	f := &follower{source: source, ctx: ctx, held: sets.New[cluster.Key](), setCurrent: setCurrent}
-	api := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: f.relist, WatchFuncWithContext: f.watch}, f)
+	listWatch := &cache.ListWatch{ListWithContextFunc: f.relist, WatchFuncWithContext: f.watch}
+	api := cache.ToListWatcherWithWatchListSemantics(listWatch, f)
 	cache.NewReflectorWithOptions(api, nil, f, cache.ReflectorOptions{
 		Name:    string(source.kind),
 		Backoff: &wait.Backoff{Duration: retryEvery / 8, Factor: 2, Jitter: 1, Steps: 4, Cap: retryEvery},

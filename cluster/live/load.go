@@ -29,7 +29,7 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 		return nil, err
 	}
 	load := func(kind cluster.Kind, namespace string) (allowed bool, err error) {
-		source, err := newSource(config, client, view, kind, namespace)
+		source, err := connection{config, client, view}.source(kind, namespace)
 		if err != nil {
 			return false, err
 		}
@@ -43,9 +43,9 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 		}
 		return false, err
 	}
-	gaps := make([]Gap, len(cluster.Kinds))
+	gaps := make([]Gap, len(cluster.Kinds()))
 	var group errgroup.Group
-	for i, kind := range cluster.Kinds {
+	for i, kind := range cluster.Kinds() {
 		group.Go(func() error {
 			if allowed, err := load(kind, ""); allowed || err != nil {
 				return err
@@ -75,7 +75,7 @@ func Rules(ctx context.Context, config *rest.Config) ([]*destinationrule.Rule, e
 		return nil, err
 	}
 	view := cluster.New(cluster.Options{})
-	source, err := newSource(config, client, view, cluster.DestinationRules, "")
+	source, err := connection{config, client, view}.source(cluster.DestinationRules, "")
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,6 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 // pageSize bounds how many whole objects are in memory at once. The view keeps a fraction of each.
@@ -35,15 +34,22 @@ type source struct {
 	api  cache.ListerWatcherWithContext
 }
 
-func newSource(config *rest.Config, client *http.Client, view *cluster.View, kind cluster.Kind, namespace string) (*source, error) {
+// connection is what the sources of one view share.
+type connection struct {
+	config *rest.Config
+	client *http.Client
+	view   *cluster.View
+}
+
+func (c connection) source(kind cluster.Kind, namespace string) (*source, error) {
 	resource := kind.Resource()
-	if resource.Group == destinationrule.Group {
-		custom, err := dynamic.NewForConfigAndClient(config, client)
+	if kind.Custom() {
+		custom, err := dynamic.NewForConfigAndClient(c.config, c.client)
 		if err != nil {
 			return nil, err
 		}
 		objects := custom.Resource(resource).Namespace(namespace)
-		return &source{kind, view, &cache.ListWatch{
+		return &source{kind, c.view, &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				return objects.List(ctx, options)
 			},
@@ -53,17 +59,18 @@ func newSource(config *rest.Config, client *http.Client, view *cluster.View, kin
 		}}, nil
 	}
 	codecs := serializer.NewCodecFactory(scheme.Scheme)
-	builtIn, err := apiutil.RESTClientForGVK(resource.GroupVersion().WithKind(string(kind)), false, false, config, codecs, client)
+	gvk := resource.GroupVersion().WithKind(string(kind))
+	builtIn, err := apiutil.RESTClientForGVK(gvk, false, false, c.config, codecs, c.client)
 	if err != nil {
 		return nil, err
 	}
 	selector := fields.Everything()
 	if kind == cluster.MeshConfig {
 		// Selecting by name is what lets RBAC allow this one ConfigMap and no other.
-		mesh := view.MeshConfigMap()
+		mesh := c.view.MeshConfigMap()
 		namespace, selector = mesh.Namespace, fields.OneTermEqualSelector("metadata.name", mesh.Name)
 	}
-	return &source{kind, view, cache.NewListWatchFromClient(builtIn, resource.Resource, namespace, selector)}, nil
+	return &source{kind, c.view, cache.NewListWatchFromClient(builtIn, resource.Resource, namespace, selector)}, nil
 }
 
 // list puts each page into the view as it arrives, and returns the list's resource version.
@@ -85,7 +92,8 @@ func (s *source) list(ctx context.Context, seen func(cluster.Key)) (string, erro
 		if err != nil {
 			return "", err
 		}
-		if options.Continue = listed.GetContinue(); options.Continue == "" {
+		options.Continue = listed.GetContinue()
+		if options.Continue == "" {
 			return listed.GetResourceVersion(), nil
 		}
 	}

@@ -32,9 +32,9 @@ type Watcher struct {
 
 // NewWatcher marks the view stale until Start has caught up.
 func NewWatcher(config *rest.Config, client *http.Client, view *cluster.View) (*Watcher, error) {
-	watcher := &Watcher{view: view, behind: sets.New(cluster.Kinds...)}
-	for _, kind := range cluster.Kinds {
-		source, err := newSource(config, client, view, kind, "")
+	watcher := &Watcher{view: view, behind: sets.New(cluster.Kinds()...)}
+	for _, kind := range cluster.Kinds() {
+		source, err := connection{config, client, view}.source(kind, "")
 		if err != nil {
 			return nil, err
 		}

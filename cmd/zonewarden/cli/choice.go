@@ -18,7 +18,8 @@ type Choice struct {
 func ChoiceFlag(command *cobra.Command, name, shorthand, usage string, allowed ...string) *Choice {
 	c := &Choice{allowed[0], allowed}
 	command.Flags().VarP(c, name, shorthand, usage)
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	complete := cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, complete))
 	return c
 }
 

@@ -44,7 +44,8 @@ func (f *SourceFlags) Resolve(command *cobra.Command, paths []string) (snapshot.
 	// Parsing YAML makes much garbage and keeps little, so collect seldom while the heap is small.
 	debug.SetGCPercent(600)
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 1<<30))
-	sources := snapshot.Sources{Paths: paths, Stdin: command.InOrStdin(), Namespace: cmp.Or(f.overrides.Context.Namespace, metav1.NamespaceDefault)}
+	namespace := cmp.Or(f.Namespace(), metav1.NamespaceDefault)
+	sources := snapshot.Sources{Paths: paths, Stdin: command.InOrStdin(), Namespace: namespace}
 	if len(validation.IsDNS1123Label(sources.Namespace)) > 0 {
 		return sources, config.Config{}, fmt.Errorf("%q is not the name of a namespace", sources.Namespace)
 	}
@@ -61,7 +62,8 @@ func (f *SourceFlags) Resolve(command *cobra.Command, paths []string) (snapshot.
 	loading := clientcmd.NewDefaultClientConfigLoadingRules()
 	loading.ExplicitPath = f.kubeconfig
 	client := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &f.overrides)
-	if sources.Cluster, err = client.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+	sources.Cluster, err = client.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
 		err = fmt.Errorf("found no kubeconfig for %s to use; give --kubeconfig, or set KUBECONFIG", command.Name())
 	} else if err == nil {
 		sources.Namespace, _, err = client.Namespace()

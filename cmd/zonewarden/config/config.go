@@ -50,7 +50,11 @@ func Default() Config {
 		Istio:    Istio{Namespace: "istio-system", ConfigMap: "istio", ClusterDomain: "cluster.local"},
 		Audit:    Audit{Enabled: true, Interval: "1m"},
 		Balancer: planner.DefaultConfig(),
-		Server:   Server{Namespace: "zonewarden-system", Drain: "5s", Certificate: Certificate{CALifetime: "8760h", LeafLifetime: "168h"}},
+		Server: Server{
+			Namespace:   "zonewarden-system",
+			Drain:       "5s",
+			Certificate: Certificate{CALifetime: "8760h", LeafLifetime: "168h"},
+		},
 	}
 }
 

@@ -45,8 +45,10 @@ func (c *Config) validate() field.ErrorList {
 	validatePrometheus(&c.Balancer.Prometheus, &faults)
 	faults.add("server.namespace", c.Server.Namespace, validation.IsDNS1123Label(c.Server.Namespace)...)
 	faults.atLeast("server.drain", c.Server.Drain, 0)
-	faults.atLeast("server.certificate.leafLifetime", c.Server.Certificate.LeafLifetime, 10*time.Second)
-	faults.atLeast("server.certificate.caLifetime", c.Server.Certificate.CALifetime, max(time.Minute, c.Server.Certificate.LeafLifetime.Value()))
+	certificate := c.Server.Certificate
+	faults.atLeast("server.certificate.leafLifetime", certificate.LeafLifetime, 10*time.Second)
+	shortestCA := max(time.Minute, certificate.LeafLifetime.Value())
+	faults.atLeast("server.certificate.caLifetime", certificate.CALifetime, shortestCA)
 	return faults.ErrorList
 }
 
