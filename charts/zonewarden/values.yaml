@@ -81,6 +81,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# debug, info or error.
+logLevel: info
+
 # The validator fails closed, so one replica must be free to stop.
 replicaCount: 2
 

@@ -47,6 +47,7 @@ spec:
             - --webhook-addr=:{{ .Values.ports.webhook }}
             - --metrics-addr=:{{ .Values.ports.metrics }}
             - --health-addr=:{{ .Values.ports.health }}
+            - --log-level={{ .Values.logLevel | default "info" }}
             {{- if $tlsSecret }}
             - --cert-dir=/etc/zonewarden/tls
             {{- end }}

@@ -3,19 +3,15 @@ package serve
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/zonewarden/zonewarden/cluster/demand"
@@ -60,7 +56,10 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 	}
 	work := []leader.Work{controller.Run}
 	if s.Config.Audit.Enabled {
-		auditor := &audit.Auditor{Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API, Events: client.CoreV1(), Interval: s.Config.Audit.Interval.Value()}
+		auditor := &audit.Auditor{
+			Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API,
+			Events: client.CoreV1(), Interval: s.Config.Audit.Interval.Value(),
+		}
 		work = append(work, auditor.Run)
 	}
 	campaign := manager.RunnableFunc(func(ctx context.Context) error {
@@ -74,36 +73,4 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 		return leader.Campaign(ctx, client.CoordinationV1(), s.Config.Server.Namespace, work...)
 	})
 	return errors.Join(s.Add(watcher), s.Add(self), s.Add(campaign))
-}
-
-// identity learns the name under which the API server knows us, by which the mutating webhook
-// tells the balancer's writes from forgeries.
-type identity struct {
-	client   kubernetes.Interface
-	username atomic.Value
-}
-
-func (i *identity) Start(ctx context.Context) error {
-	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		review, err := i.client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Could not learn our own user name; will retry")
-			return false, nil
-		}
-		i.username.Store(review.Status.UserInfo.Username)
-		return true, nil
-	})
-	return nil
-}
-
-func (i *identity) name() string {
-	name, _ := i.username.Load().(string)
-	return name
-}
-
-func (i *identity) ready() error {
-	if i.name() == "" {
-		return errors.New("our own user name is not known yet")
-	}
-	return nil
 }

@@ -18,6 +18,7 @@ func Command() *cobra.Command {
 	var options Options
 	var configPath, kubeconfig string
 	var offline bool
+	var level slog.Level
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the webhooks, the audit and the balancer",
@@ -31,7 +32,7 @@ func Command() *cobra.Command {
 					return err
 				}
 			}
-			handler := slog.NewJSONHandler(command.ErrOrStderr(), nil)
+			handler := slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level})
 			slog.SetDefault(slog.New(handler))
 			log.SetLogger(logr.FromSlogHandler(handler))
 			klog.SetLogger(logr.FromSlogHandler(handler))
@@ -40,11 +41,12 @@ func Command() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&configPath, "config", "", "configuration file")
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file; by default the usual one, or else the pod's ServiceAccount")
-	flags.StringVar(&options.CertDir, "cert-dir", "", "folder with tls.crt and tls.key; without it, Zonewarden runs its own CA")
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file; by default the usual one, or the pod's own")
+	flags.StringVar(&options.CertDir, "cert-dir", "", "folder with tls.crt and tls.key; by default, our own CA")
 	flags.StringVar(&options.WebhookAddr, "webhook-addr", ":10250", "address of the webhooks")
 	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "address of /metrics, or 0 for none")
 	flags.StringVar(&options.HealthAddr, "health-addr", ":8081", "address of /healthz and /readyz, or 0 for none")
+	flags.TextVar(&level, "log-level", slog.LevelInfo, "mildest `level` to log: debug, info or error")
 	flags.BoolVar(&offline, "offline", false, "serve the webhooks with no cluster")
 	command.MarkFlagsMutuallyExclusive("offline", "kubeconfig")
 	return command

@@ -70,7 +70,11 @@ func Run(ctx context.Context, options Options) error {
 	for path, handler := range s.webhooks.Handlers() {
 		mux.Handle(path, handler)
 	}
-	err = errors.Join(s.Add(certificates), s.AddHealthzCheck("ping", healthz.Ping), s.AddReadyzCheck("admission", s.readiness(ctx)))
+	err = errors.Join(
+		s.Add(certificates),
+		s.AddHealthzCheck("ping", healthz.Ping),
+		s.AddReadyzCheck("admission", s.readiness(ctx)),
+	)
 	if err != nil {
 		return err
 	}
@@ -88,7 +92,9 @@ func (o *Options) certificates() (certs.Source, error) {
 	default:
 		settings := o.Config.Server
 		return certs.SelfManaged(o.API, certs.Options{
-			Namespace: settings.Namespace, CALifetime: settings.Certificate.CALifetime.Value(), LeafLifetime: settings.Certificate.LeafLifetime.Value(),
+			Namespace:    settings.Namespace,
+			CALifetime:   settings.Certificate.CALifetime.Value(),
+			LeafLifetime: settings.Certificate.LeafLifetime.Value(),
 		})
 	}
 }
@@ -99,16 +105,19 @@ func (o *Options) newManager(certificates certs.Source, mux *http.ServeMux) (man
 	if err != nil || portErr != nil || port == 0 {
 		return nil, fmt.Errorf("--webhook-addr %q must be [HOST]:PORT", o.WebhookAddr)
 	}
+	configureTLS := func(c *tls.Config) {
+		// HTTP/2 costs more for each review, and has a history of denial-of-service flaws.
+		c.NextProtos = []string{"http/1.1"}
+		c.MinVersion = tls.VersionTLS12
+		c.GetCertificate = certificates.GetCertificate
+	}
 	// The manager connects to nothing until its cache or client is used, and we use neither.
 	return manager.New(&rest.Config{}, manager.Options{
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddr},
 		HealthProbeBindAddress: o.HealthAddr,
-		WebhookServer: ctrlwebhook.NewServer(ctrlwebhook.Options{Host: host, Port: int(port), WebhookMux: mux, TLSOpts: []func(*tls.Config){
-			func(c *tls.Config) {
-				// HTTP/2 costs more for each review, and has a history of denial-of-service flaws.
-				c.NextProtos, c.MinVersion, c.GetCertificate = []string{"http/1.1"}, tls.VersionTLS12, certificates.GetCertificate
-			},
-		}}),
+		WebhookServer: ctrlwebhook.NewServer(ctrlwebhook.Options{
+			Host: host, Port: int(port), WebhookMux: mux, TLSOpts: []func(*tls.Config){configureTLS},
+		}),
 	})
 }
 
