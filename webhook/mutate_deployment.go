@@ -7,7 +7,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/keys"
-	"github.com/zonewarden/zonewarden/policies"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 const constraintsPointer = "/spec/template/spec/" + workload.ConstraintsKey
@@ -19,34 +19,36 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 	}
 	old := previous[workload.Workload]{request: request, read: request.readDeployment}
 	options := w.options(ctx, request)
-	spread := w.Evaluator.Spread(policies.SpreadRequest{Object: object, Old: old.get, Namespace: options.Namespace, FieldManager: request.fieldManager})
+	policy := w.Evaluator.Spread(object.Namespace, options.Namespace)
+	decision := policy.Decide(spread.Request{Object: object, Old: old.get, FieldManager: request.fieldManager})
 	if old.err != nil {
 		return answer{}, old.err
 	}
 
 	var changes patch
 	switch {
-	case workload.SameConstraints(spread.Constraints, object.Constraints):
-	case len(spread.Constraints) == 0:
+	case workload.SameConstraints(decision.Constraints, object.Constraints):
+	case len(decision.Constraints) == 0:
 		changes = changes.remove(constraintsPointer)
 	default:
-		items := make([]string, len(spread.Constraints))
-		for i, constraint := range spread.Constraints {
+		items := make([]string, len(decision.Constraints))
+		for i, constraint := range decision.Constraints {
 			items[i] = constraint.JSON
 		}
 		changes = changes.set(constraintsPointer, "["+strings.Join(items, ",")+"]")
 	}
-	changes = changes.annotate(object.HasAnnotations(), keys.Injected, object.Mark, spread.Mark)
+	changes = changes.annotate(object.HasAnnotations(), keys.Injected, object.Mark, decision.Mark)
 
-	// The rules judge what will be stored.
-	object.Constraints = spread.Constraints
+	// The checks see what will be stored.
+	object.Constraints = decision.Constraints
 	decided := verdictOn(w.Evaluator.Deployment(object, old.get, options))
-	decided.patch, decided.warnings = changes, append(decided.warnings, spread.Warnings...)
+	decided.patch = changes
+	decided.warnings = append(decided.warnings, decision.Warnings...)
 	return decided, nil
 }
 
 func (r *review) readDeployment(object string) (*workload.Workload, error) {
-	read, err := workload.Read(object)
+	read, err := workload.Deployment.Read(object)
 	if err == nil {
 		read.Namespace = cmp.Or(r.namespace, read.Namespace)
 	}

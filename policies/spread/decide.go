@@ -1,0 +1,92 @@
+package spread
+
+import (
+	"slices"
+
+	"github.com/zonewarden/zonewarden/cluster/workload"
+)
+
+// Request is a workload on its way into the cluster. Most decisions need neither of the
+// functions, which are costly.
+type Request struct {
+	Object *workload.Workload
+	// Old returns nil on creation.
+	Old          func() *workload.Workload
+	FieldManager func() string
+}
+
+// Decision is what a workload should end up with.
+type Decision struct {
+	Constraints []workload.Constraint
+	// Mark lists which of them are ours, and is empty if none is.
+	Mark     string
+	Warnings []string
+}
+
+func unchanged(w *workload.Workload) Decision {
+	return Decision{Constraints: w.Constraints, Mark: w.Mark}
+}
+
+// Decide decides a workload's constraints. Applied to its own result, it changes nothing.
+func (p Policy) Decide(request Request) Decision {
+	object := request.Object
+	if !object.Complete() {
+		return unchanged(object)
+	}
+	if own, declared := request.ownConstraints(); len(own) > 0 {
+		withdraws := !workload.SameConstraints(own, object.Constraints)
+		if withdraws && !declared && request.keepsConstraints() && request.keepsPods() {
+			return unchanged(request.Old())
+		}
+		return Decision{Constraints: own}
+	}
+	wanted, warnings := p.wanted(object)
+	current := Decision{Constraints: constraintsOf(wanted, object), Mark: formatMark(wanted), Warnings: warnings}
+	isCurrent := func(w *workload.Workload) bool {
+		return len(wanted) > 0 && workload.SameConstraints(current.Constraints, w.Constraints)
+	}
+	if isCurrent(object) || request.Old() == nil || isCurrent(request.Old()) {
+		return current
+	}
+	// Dropping nothing but ours, as kubectl replace does, is no change either.
+	old := request.Old()
+	dropsOurs := len(object.Constraints) == 0 && len(notInjected(old, old.Mark)) == 0
+	if (dropsOurs || request.keepsConstraints()) && request.keepsPods() {
+		return unchanged(old)
+	}
+	return current
+}
+
+func (r *Request) keepsConstraints() bool {
+	return r.Old() != nil && workload.SameConstraints(r.Object.Constraints, r.Old().Constraints)
+}
+
+// keepsPods reports whether an update neither rolls the pods out nor asks us to.
+func (r *Request) keepsPods() bool {
+	return r.Old().SpreadLabel == r.Object.SpreadLabel && r.Object.SamePods(r.Old())
+}
+
+// ownConstraints returns the user's constraints, and whether this very request declares them.
+func (r *Request) ownConstraints() (own []workload.Constraint, declared bool) {
+	object := r.Object
+	own = notInjected(object, object.Mark)
+	marked := object.Mark != ""
+	// A request can drop or change the mark and keep the constraints.
+	if slices.ContainsFunc(own, workload.Constraint.HonorsTaints) && r.Old() != nil && r.Old().Mark != "" {
+		own, marked = notInjected(object, object.Mark, r.Old().Mark), true
+	}
+	if !marked || len(object.Constraints) == 0 {
+		return own, false
+	}
+	if applied := object.Applied(); len(applied) > 0 {
+		return applied, r.Old() == nil || !workload.SameConstraints(applied, r.Old().Applied())
+	}
+	// The annotation outlives other kinds of change, such as a rollback.
+	if last := object.LastApplied(); len(last) > 0 {
+		declared = r.Old() == nil || !workload.SameConstraints(last, r.Old().LastApplied())
+		if declared || r.FieldManager() == "kubectl-client-side-apply" {
+			return last, declared
+		}
+	}
+	return own, false
+}
