@@ -1,96 +1,70 @@
-// Package demand estimates how much traffic each zone sends to a service.
+// Package demand answers one question: who calls a service, and from where?
 package demand
 
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-// Source is where an estimate comes from.
-type Source string
+// ByLocality is an amount for each locality: requests per second, or pods.
+type ByLocality = map[locality.Locality]float64
 
-// The sources, best first.
-const (
-	// FromPrometheus is in requests per second.
-	FromPrometheus Source = "prometheus"
-	// FromCallers counts the ready pods that match the callers annotation.
-	FromCallers Source = "callers"
-	// FromCPU is the allocatable CPU of working nodes.
-	FromCPU Source = "cpu"
-)
-
-// byLocality is one source's answer. It is empty when the source has none.
-type byLocality = map[locality.Locality]float64
-
-// held keeps a source's last answer for a while after it fails.
-type held struct {
-	answer byLocality
-	// failedAt is zero while the source answers.
-	failedAt time.Time
+// Input is what is known about a service. Any field may be empty.
+type Input struct {
+	// Host is the service's full name.
+	Host    string
+	Service *cluster.Service
+	// Options are those of the service's rule.
+	Options destinationrule.Options
+	// Rates is what Prometheus measured for the host.
+	Rates ByLocality
 }
 
-func (h *held) record(answer byLocality, now time.Time) {
-	if len(answer) > 0 {
-		*h = held{answer: answer}
-	} else if h.failedAt.IsZero() {
-		h.failedAt = now
-	}
+// Demand is where a service's calls come from.
+type Demand struct {
+	// Callers has an item for each locality with demand or nodes, in order. It may be shared, so
+	// clone it before changing it.
+	Callers []locality.Caller
+	Source  Source
 }
 
-func (h *held) get(now time.Time, hold time.Duration) byLocality {
-	if !h.failedAt.IsZero() && now.Sub(h.failedAt) >= hold {
-		return nil
-	}
-	return h.answer
-}
-
-// Estimator picks the best source for one rule, time after time.
-type Estimator struct {
-	// Hold is how long the callers' last count stands once none of them is ready.
-	Hold    time.Duration
-	callers held
-}
-
-// Estimate returns a caller for each locality that has demand or nodes, in order. rates is what
-// Prometheus has for the service, if anything.
-func (e *Estimator) Estimate(view *cluster.View, options destinationrule.Options, rates byLocality, now time.Time) ([]locality.Caller, Source) {
+// Of returns a service's demand, from the best source that has an answer.
+func Of(view *cluster.View, in Input) Demand {
 	nodes := view.NodeCallers()
-	if len(rates) > 0 {
-		return withNodes(rates, nodes), FromPrometheus
+	if len(in.Rates) > 0 {
+		return Demand{withNodes(in.Rates, nodes), FromPrometheus}
 	}
-	if options.Callers != nil {
-		e.callers.record(view.ReadyPods(options.CallersNamespace, options.Callers), now)
-		if pods := e.callers.get(now, e.Hold); len(pods) > 0 {
-			return withNodes(pods, nodes), FromCallers
+	if in.Options.Callers != nil {
+		if pods := view.ReadyPods(in.Options.CallersNamespace, in.Options.Callers); len(pods) > 0 {
+			return Demand{withNodes(pods, nodes), FromCallers}
 		}
 	}
-	return nodes, FromCPU
-}
-
-// Estimate is a single estimate, with no Prometheus.
-func Estimate(view *cluster.View, options destinationrule.Options) ([]locality.Caller, Source) {
-	return (&Estimator{}).Estimate(view, options, nil, time.Time{})
-}
-
-// Best returns the best source that a rule is set up for.
-func Best(options destinationrule.Options, hasPrometheus bool) Source {
-	switch {
-	case hasPrometheus:
-		return FromPrometheus
-	case options.Callers != nil:
-		return FromCallers
-	default:
-		return FromCPU
+	if slices.ContainsFunc(nodes, func(node locality.Caller) bool { return node.Demand > 0 }) {
+		return Demand{nodes, FromCPU}
 	}
+	return Demand{nodes, FromCapacity}
 }
 
-func withNodes(demand byLocality, nodes []locality.Caller) []locality.Caller {
-	localities := slices.Collect(maps.Keys(demand))
+// For returns the callers of one subset and port. They are d.Callers, unless nothing is known
+// about the callers: demand is then taken to follow the endpoints' capacity.
+func (d Demand) For(endpoints []locality.Endpoints) []locality.Caller {
+	if d.Source != FromCapacity {
+		return d.Callers
+	}
+	capacity := ByLocality{}
+	for i := range endpoints {
+		capacity[endpoints[i].Locality] += float64(endpoints[i].Capacity())
+	}
+	return withNodes(capacity, d.Callers)
+}
+
+// withNodes adds an idle caller for each other locality that has nodes, so that it gets a row.
+func withNodes(amounts ByLocality, nodes []locality.Caller) []locality.Caller {
+	localities := slices.Collect(maps.Keys(amounts))
 	for i := range nodes {
 		localities = append(localities, nodes[i].Locality)
 	}
@@ -98,7 +72,7 @@ func withNodes(demand byLocality, nodes []locality.Caller) []locality.Caller {
 	localities = slices.Compact(localities)
 	callers := make([]locality.Caller, len(localities))
 	for i, at := range localities {
-		callers[i] = locality.Caller{Locality: at, Demand: demand[at]}
+		callers[i] = locality.Caller{Locality: at, Demand: amounts[at]}
 	}
 	return callers
 }

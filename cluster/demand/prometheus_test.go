@@ -32,6 +32,9 @@ func TestQueryQuotesEveryName(t *testing.T) {
 
 func viewWithPods(t *testing.T) *cluster.View {
 	view := cluster.New(cluster.Options{})
+	if err := view.PutJSON(cluster.Nodes, cluster.Key{Name: "node"}, []byte("{}")); err != nil {
+		t.Fatal(err)
+	}
 	for _, zone := range []string{"a", "b"} {
 		pod := fmt.Sprintf(`{"metadata":{"labels":{"app":"front","istio-locality":"eu.%s"}}}`, zone)
 		if err := view.PutJSON(cluster.Pods, cluster.Key{Namespace: "shop", Name: zone}, []byte(pod)); err != nil {
@@ -88,7 +91,7 @@ func TestAFailingPrometheusHoldsItsLastAnswerAndThenYields(t *testing.T) {
 			source.poll(t.Context(), []string{"web"})
 			source.poll(t.Context(), []string{"web"})
 			held, _ := source.Rates("web", time.Now().Add(4*time.Minute))
-			if diff := cmp.Diff(byLocality{locality.Parse("eu/a"): 30, locality.Parse("eu/b"): 10}, held); diff != "" {
+			if diff := cmp.Diff(ByLocality{locality.Parse("eu/a"): 30, locality.Parse("eu/b"): 10}, held); diff != "" {
 				t.Error(diff)
 			}
 			if later, asked := source.Rates("web", time.Now().Add(5*time.Minute)); len(later) > 0 || !asked {
@@ -99,12 +102,11 @@ func TestAFailingPrometheusHoldsItsLastAnswerAndThenYields(t *testing.T) {
 }
 
 func TestCallersHoldTheirLastCountAndThenYield(t *testing.T) {
-	view, estimator, start := viewWithPods(t), Estimator{Hold: time.Minute}, time.Unix(1, 0)
+	view, memory, start := viewWithPods(t), Memory{Hold: time.Minute}, time.Unix(1, 0)
 	options, _ := (&destinationrule.Rule{Namespace: "shop", Annotations: destinationrule.Annotations{Callers: "app=front"}}).Options()
 	var got []Source
 	for _, after := range []time.Duration{0, time.Second, time.Minute, time.Minute + time.Second} {
-		_, source := estimator.Estimate(view, options, nil, start.Add(after))
-		got = append(got, source)
+		got = append(got, memory.Steady(Of(view, Input{Options: options}), start.Add(after)).Source)
 		view.Delete(cluster.Pods, cluster.Key{Namespace: "shop", Name: "a"})
 		view.Delete(cluster.Pods, cluster.Key{Namespace: "shop", Name: "b"})
 	}
