@@ -11,7 +11,7 @@ import (
 	"github.com/zonewarden/zonewarden/policies"
 )
 
-// answer is a decision. Its zero value admits the object as it is.
+// answer is the response to a review.
 type answer struct {
 	// denial, with its HTTP status, refuses the object.
 	denial   string
@@ -21,47 +21,55 @@ type answer struct {
 	findings []policies.Finding
 }
 
-func (a *answer) silent() bool {
-	return a.denial == "" && len(a.warnings) == 0 && len(a.patch) == 0
-}
+func allowed() answer              { return answer{} }
+func warned(warning string) answer { return answer{warnings: []string{warning}} }
+func patched(changes patch) answer { return answer{patch: changes} }
+func errored(reason string) answer { return answer{status: http.StatusBadRequest, denial: reason} }
 
 // verdictOn denies for any denial among the findings, and passes the rest on as warnings.
 func verdictOn(findings []policies.Finding) answer {
-	decided := answer{findings: findings, status: http.StatusForbidden}
+	verdict := answer{findings: findings, status: http.StatusForbidden}
 	var denials []string
 	for _, finding := range findings {
 		if finding.Severity == policies.Deny {
 			denials = append(denials, finding.String())
 		} else {
-			decided.warnings = append(decided.warnings, finding.String())
+			verdict.warnings = append(verdict.warnings, finding.String())
 		}
 	}
-	// kubectl prints the message after a long prefix, so a list starts on a line of its own.
-	if decided.denial = strings.Join(denials, "\n"); len(denials) > 1 {
-		decided.denial = "\n" + decided.denial
+	verdict.denial = strings.Join(denials, "\n")
+	if len(denials) > 1 {
+		// kubectl prints the message after a long prefix, so a list starts on a line of its own.
+		verdict.denial = "\n" + verdict.denial
 	}
-	return decided
+	return verdict
 }
 
-func (a *answer) appendReview(out []byte, request *review) []byte {
+func (a *answer) silent() bool {
+	return a.denial == "" && len(a.warnings) == 0 && len(a.patch) == 0
+}
+
+// appendReview encodes the answer as an AdmissionReview, by hand so that it allocates nothing.
+func (a *answer) appendReview(out []byte, uid string) []byte {
 	out = append(out, `{"apiVersion":"`+reviewVersion+`","kind":"AdmissionReview","response":{"uid":`...)
-	out = gjson.AppendJSONString(out, request.uid)
+	out = gjson.AppendJSONString(out, uid)
 	out = strconv.AppendBool(append(out, `,"allowed":`...), a.denial == "")
 	if a.denial != "" {
+		reason := strings.ReplaceAll(http.StatusText(a.status), " ", "")
 		out = strconv.AppendInt(append(out, `,"status":{"code":`...), int64(a.status), 10)
-		out = append(append(out, `,"reason":"`...), strings.ReplaceAll(http.StatusText(a.status), " ", "")...)
-		out = append(gjson.AppendJSONString(append(out, `","message":`...), a.denial), '}')
+		out = gjson.AppendJSONString(append(out, `,"reason":`...), reason)
+		out = gjson.AppendJSONString(append(out, `,"message":`...), a.denial)
+		out = append(out, '}')
 	} else if len(a.patch) > 0 {
-		out = base64.StdEncoding.AppendEncode(append(out, `,"patchType":"JSONPatch","patch":"`...), append(a.patch, ']'))
+		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
+		out = base64.StdEncoding.AppendEncode(out, append(a.patch, ']'))
 		out = append(out, '"')
 	}
-	for i, warning := range a.warnings {
-		if i == 0 {
-			out = append(out, `,"warnings":[`...)
-		}
-		out = append(gjson.AppendJSONString(out, warning), ',')
-	}
 	if len(a.warnings) > 0 {
+		out = append(out, `,"warnings":[`...)
+		for _, warning := range a.warnings {
+			out = append(gjson.AppendJSONString(out, warning), ',')
+		}
 		out[len(out)-1] = ']'
 	}
 	return append(out, "}}"...)

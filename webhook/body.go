@@ -26,13 +26,13 @@ const (
 	answerRoom = 4 << 10
 )
 
-// refusal is an HTTP error for a request that is not a review.
-type refusal struct {
+// httpError answers a request that is not a review.
+type httpError struct {
 	status int
 	reason string
 }
 
-var tooLarge = &refusal{http.StatusRequestEntityTooLarge, "the review is over the limit of 7 MiB"}
+var tooLarge = &httpError{http.StatusRequestEntityTooLarge, "the review is over the limit of 7 MiB"}
 
 type bodyReader struct {
 	buffers sync.Pool
@@ -66,18 +66,19 @@ func (b *body) release() {
 }
 
 // read always returns a body to release.
-func (br *bodyReader) read(w http.ResponseWriter, r *http.Request, start time.Time) (*body, *refusal) {
+func (br *bodyReader) read(w http.ResponseWriter, r *http.Request, start time.Time) (*body, *httpError) {
 	b, pooled := br.buffers.Get().(*body)
 	if !pooled {
 		b = &body{owner: br}
 	}
-	deadline, control := start.Add(clientTimeout), http.NewResponseController(w)
 	// Only a test's recorder lacks deadlines.
-	_, _ = control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline.Add(clientTimeout))
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(start.Add(clientTimeout))
+	_ = control.SetWriteDeadline(start.Add(2 * clientTimeout))
 	size, content := r.ContentLength, r.Body
 	switch {
 	case r.Method != http.MethodPost:
-		return b, &refusal{http.StatusMethodNotAllowed, "POST an AdmissionReview"}
+		return b, &httpError{http.StatusMethodNotAllowed, "POST an AdmissionReview"}
 	case size > maxBody:
 		return b, tooLarge
 	case size < 0:
@@ -87,7 +88,7 @@ func (br *bodyReader) read(w http.ResponseWriter, r *http.Request, start time.Ti
 		ctx, cancel := context.WithTimeout(r.Context(), budgetWait)
 		defer cancel()
 		if br.budget.Acquire(ctx, size) != nil {
-			return b, &refusal{http.StatusServiceUnavailable, "too many large reviews at once; try again"}
+			return b, &httpError{http.StatusServiceUnavailable, "too many large reviews at once; try again"}
 		}
 		b.reserved = size
 	}
@@ -100,7 +101,7 @@ func (br *bodyReader) read(w http.ResponseWriter, r *http.Request, start time.Ti
 		return b, tooLarge
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return b, &refusal{http.StatusRequestTimeout, "the review did not arrive within 10 s"}
+		return b, &httpError{http.StatusRequestTimeout, "the review did not arrive within 10 s"}
 	}
-	return b, &refusal{http.StatusBadRequest, "the review was cut short"}
+	return b, &httpError{http.StatusBadRequest, "the review was cut short"}
 }

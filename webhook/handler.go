@@ -46,7 +46,9 @@ func (w *Webhooks) Handlers() map[string]http.Handler {
 		MutateRulePath:       {kind: rule, decide: w.mutateRule, failsOpen: true},
 		MutateDeploymentPath: {kind: objectKind{"apps", "Deployment"}, decide: w.mutateDeployment, failsOpen: true},
 	} {
-		h.bodies, h.draining, h.counters = bodies, &w.draining, newCounters(path[1:])
+		h.bodies = bodies
+		h.draining = &w.draining
+		h.counters = newCounters(path[1:])
 		handlers[path] = h
 	}
 	return handlers
@@ -94,7 +96,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	h.counters.count(&decided, err)
 	// The answer goes into the buffer's spare room, since its parts still point into the review.
-	encoded := decided.appendReview(body.AvailableBuffer(), &request)
+	encoded := decided.appendReview(body.AvailableBuffer(), request.uid)
 	w.Header()["Content-Type"] = jsonContent
 	_, _ = w.Write(encoded) // A client that has gone needs no answer.
 	h.counters.seconds.Observe(time.Since(start).Seconds())
@@ -109,26 +111,28 @@ func (h *handler) answer(ctx context.Context, request *review) (decided answer, 
 	}()
 	switch {
 	case !request.writes():
+		return allowed(), nil
 	case request.kind != h.kind:
-		decided.warnings = []string{"Zonewarden left this object alone: the webhook that it was sent to reviews only " + h.kind.name + "s."}
+		decided = warned("Zonewarden left this object alone: the webhook that it was sent to reviews only " +
+			h.kind.name + "s.")
 	default:
 		decided, err = h.decide(ctx, request)
 	}
 	// This comes last, as it takes a search of the whole body and the chart sends no subresource.
 	if (err != nil || !decided.silent()) && request.onSubresource() {
-		return answer{}, nil
+		return allowed(), nil
 	}
 	return decided, err
 }
 
 func (h *handler) failure(err error) answer {
 	if h.failsOpen {
-		return answer{warnings: []string{"Zonewarden left this " + h.kind.name + " as it is: " + err.Error()}}
+		return warned("Zonewarden left this " + h.kind.name + " as it is: " + err.Error())
 	}
-	return answer{status: http.StatusBadRequest, denial: "Zonewarden cannot judge this " + h.kind.name + ": " + err.Error()}
+	return errored("Zonewarden cannot judge this " + h.kind.name + ": " + err.Error())
 }
 
-// These limits for each rule keep an answer short enough to read, and bound its size. Warnings
+// These limits for each check keep an answer short enough to read, and bound its size. Warnings
 // get fewer, because the API server cuts them off at 4 KiB in all.
 const (
 	maxDenials  = 10
@@ -136,5 +140,6 @@ const (
 )
 
 func (w *Webhooks) options(ctx context.Context, request *review) policies.Options {
-	return policies.Options{Namespace: w.Namespace(ctx, request.namespace), MaxDenials: maxDenials, MaxWarnings: maxWarnings}
+	namespace := w.Namespace(ctx, request.namespace)
+	return policies.Options{Namespace: namespace, MaxDenials: maxDenials, MaxWarnings: maxWarnings}
 }

@@ -30,7 +30,10 @@ type counters struct {
 
 func newCounters(webhook string) *counters {
 	of := func(outcome string) prometheus.Counter { return reviewsTotal.WithLabelValues(webhook, outcome) }
-	return &counters{of("allowed"), of("warned"), of("denied"), of("patched"), of("malformed"), of("error"), reviewSeconds.WithLabelValues(webhook)}
+	return &counters{
+		allowed: of("allowed"), warned: of("warned"), denied: of("denied"), patched: of("patched"),
+		malformed: of("malformed"), failed: of("error"), seconds: reviewSeconds.WithLabelValues(webhook),
+	}
 }
 
 func (c *counters) count(decided *answer, err error) {

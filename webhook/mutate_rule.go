@@ -28,22 +28,19 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 	if stored.err != nil {
 		return answer{}, stored.err
 	}
-	manager := request.fieldManager()
+	update := weights.Update{Rule: rule, Stored: old, FieldManager: request.fieldManager()}
 	// Anyone who may edit the rule may take the weights out, as `zonewarden release` does.
-	if manager == keys.Name && (rule.Annotations.Weights == "" || w.isSelf(request)) {
-		return answer{patch: patchOwners(nil, rule, weights.OwnersAfterBalancing(rule, old))}, nil
+	if update.FieldManager == keys.Name && (rule.Annotations.Weights == "" || w.isSelf(request)) {
+		return patched(patchOwners(nil, rule, weights.OwnersAfterBalancing(rule, old))), nil
 	}
-	spec, mark := rule.SpecJSON, old.Annotations.Weights
-	// A mark of a later format stays as it is, with the weights that it stands for.
-	if old.MarkErr == nil {
-		spec, mark = weights.Preserve(rule, old, manager, balanceable)
-	}
+	spec, mark := weights.Preserve(update, balanceable)
 	var changes patch
 	if spec != rule.SpecJSON {
 		changes = changes.set("/spec", spec)
 	}
-	changes = changes.annotate(gjson.Get(rule.JSON, "metadata.annotations").IsObject(), keys.Weights, rule.Annotations.Weights, mark)
-	return answer{patch: patchOwners(changes, rule, weights.OwnersAfterEdit(rule, old, spec, manager))}, nil
+	hasAnnotations := gjson.Get(rule.JSON, "metadata.annotations").IsObject()
+	changes = changes.annotate(hasAnnotations, keys.Weights, rule.Annotations.Weights, mark)
+	return patched(patchOwners(changes, rule, update.Owners(spec))), nil
 }
 
 func (w *Webhooks) isSelf(request *review) bool {

@@ -15,16 +15,23 @@ func (p patch) begin(op, path string) patch {
 	} else {
 		p = append(p, ',')
 	}
-	return append(append(append(append(append(p, `{"op":"`...), op...), `","path":"`...), path...), '"')
+	return p.text(`{"op":"`, op, `","path":"`, path, `"`)
+}
+
+func (p patch) text(parts ...string) patch {
+	for _, part := range parts {
+		p = append(p, part...)
+	}
+	return p
 }
 
 // set adds a field or replaces it.
 func (p patch) set(path, value string) patch {
-	return append(append(append(p.begin("add", path), `,"value":`...), value...), '}')
+	return p.begin("add", path).text(`,"value":`, value, "}")
 }
 
 func (p patch) remove(path string) patch {
-	return append(p.begin("remove", path), '}')
+	return p.begin("remove", path).text("}")
 }
 
 // annotate brings one of our annotations from one value to another. Empty means absent.

@@ -6,9 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 const (
@@ -32,9 +30,9 @@ type review struct {
 	body                      string
 }
 
-func (r *review) read(body string) *refusal {
-	malformed := func(reason string) *refusal {
-		return &refusal{http.StatusBadRequest, "not an AdmissionReview: " + reason}
+func (r *review) read(body string) *httpError {
+	malformed := func(reason string) *httpError {
+		return &httpError{http.StatusBadRequest, "not an AdmissionReview: " + reason}
 	}
 	if body == "" {
 		return malformed("the body is empty")
@@ -43,9 +41,12 @@ func (r *review) read(body string) *refusal {
 	if !jsonread.Valid(body) {
 		return malformed("the body is not valid JSON, or nests more than 10,000 deep")
 	}
-	kind, object := gjson.Get(body, "request.kind"), gjson.Get(body, "request.object")
+	kind := gjson.Get(body, "request.kind")
+	object := gjson.Get(body, "request.object")
 	*r = review{body: body, kind: objectKind{kind.Get("group").Str, kind.Get("kind").Str}, object: object.Raw}
-	r.uid, r.operation, r.namespace = r.text("request.uid"), r.text("request.operation"), r.text("request.namespace")
+	r.uid = r.text("request.uid")
+	r.operation = r.text("request.operation")
+	r.namespace = r.text("request.namespace")
 	switch {
 	case r.text("apiVersion") != reviewVersion || r.text("kind") != "AdmissionReview":
 		return malformed("apiVersion and kind must be " + reviewVersion + " and AdmissionReview")
@@ -80,7 +81,7 @@ func (r *review) fieldManager() string {
 }
 
 // previous reads an update's old object at most once, when it is first asked for.
-type previous[Object workload.Workload | destinationrule.Rule] struct {
+type previous[Object any] struct {
 	request *review
 	read    func(object string) (*Object, error)
 	object  *Object

@@ -17,9 +17,10 @@ func (w *Webhooks) validateRule(ctx context.Context, request *review) (answer, e
 	rule, err := request.readRule(request.object)
 	if err != nil {
 		// A stored rule past our limits must still be able to lose its finalizers.
-		sameSpec := request.operation == update && jsonread.Equal(gjson.Get(request.object, "spec"), gjson.Get(request.body, "request.oldObject.spec"))
+		oldSpec := gjson.Get(request.body, "request.oldObject.spec")
+		sameSpec := request.operation == update && jsonread.Equal(gjson.Get(request.object, "spec"), oldSpec)
 		if sameSpec || w.Evaluator.Mode(request.namespace, options.Namespace) != policies.Enforce {
-			return answer{warnings: []string{"Zonewarden cannot judge this DestinationRule: " + err.Error()}}, nil
+			return warned("Zonewarden cannot judge this DestinationRule: " + err.Error()), nil
 		}
 		return answer{}, err
 	}

@@ -8,13 +8,12 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 const (
-	subsetsKey    = "subsets"
 	policyKey     = "trafficPolicy"
-	portsKey      = "portLevelSettings"
 	balancerKey   = "loadBalancer"
 	settingKey    = "localityLbSetting"
 	distributeKey = "distribute"
@@ -24,14 +23,18 @@ const (
 // object is a JSON object as text. Edits keep every field that we do not know.
 type object string
 
-// path is a chain of the keys above.
+// path is a chain of keys.
 type path []string
 
 func (p path) String() string { return strings.Join(p, ".") }
 
-func (p path) and(keys ...string) path { return slices.Concat(p, keys) }
+func (p path) and(more ...string) path { return slices.Concat(p, more) }
 
-var portsPath = path{policyKey, portsKey}
+var (
+	subsetsPath = path{"subsets"}
+	portsPath   = path{policyKey, "portLevelSettings"}
+	markPath    = path{"metadata", "annotations", gjson.Escape(keys.Weights)}
+)
 
 // balancerPath leads to loadBalancer from the object that holds a scope: the spec, a subset or
 // a port entry.
@@ -44,6 +47,10 @@ func balancerPath(scope locality.Scope) path {
 
 func (o object) get(at path) gjson.Result {
 	return gjson.Get(string(o), at.String())
+}
+
+func (o object) has(at path) bool {
+	return o.get(at).Exists()
 }
 
 // set creates any missing parents. sjson fails only on paths that are not plain keys.
@@ -70,18 +77,21 @@ func (o object) emptyKey(at path) string {
 // user wrote empty.
 func (o object) remove(at path, writtenEmpty string) object {
 	// Find the outermost key that leads to nothing else.
-	outermost, emptied, brackets := 0, -1, "{}"
+	outermost := 0
+	emptied, brackets := -1, "{}"
 	value := gjson.Parse(string(o))
 	for depth, key := range at {
 		parent := value
-		if value = parent.Get(key); !value.Exists() {
+		value = parent.Get(key)
+		if !value.Exists() {
 			return o
 		}
 		if !holdsOnly(parent, value) {
 			outermost = depth
 		}
 		if key == writtenEmpty {
-			if emptied = depth; value.IsArray() {
+			emptied = depth
+			if value.IsArray() {
 				brackets = "[]"
 			}
 		}
@@ -122,8 +132,9 @@ func joinItems(items []object) string {
 
 // editSubsets replaces each subset by what edit makes of it.
 func (o object) editSubsets(edit func(name string, subset object) object) object {
-	subsets := o.items(path{subsetsKey})
-	seen, changed := make(map[string]bool, len(subsets)), false
+	subsets := o.items(subsetsPath)
+	seen := make(map[string]bool, len(subsets))
+	changed := false
 	for i, subset := range subsets {
 		// Istio uses the first subset of a name.
 		if name := subset.get(path{"name"}).Str; name != "" && !seen[name] {
@@ -135,7 +146,7 @@ func (o object) editSubsets(edit func(name string, subset object) object) object
 	if !changed {
 		return o
 	}
-	return o.setItems(path{subsetsKey}, subsets)
+	return o.setItems(subsetsPath, subsets)
 }
 
 func (o object) port() uint32 {

@@ -42,8 +42,14 @@ const (
 	copiedEntry    copied = "portEntry"
 )
 
-// parseMark is on the path of every review of a balanced rule.
-func parseMark(text string) (map[locality.Scope]addition, error) {
+// additions is a parsed mark.
+type additions map[locality.Scope]addition
+
+// parseMark avoids encoding/json, because it runs in every review of a balanced rule.
+func parseMark(text string) (additions, error) {
+	if text == "" {
+		return nil, nil
+	}
 	if !jsonread.Valid(text) {
 		return nil, errors.New("not JSON")
 	}
@@ -51,17 +57,17 @@ func parseMark(text string) (map[locality.Scope]addition, error) {
 		return nil, fmt.Errorf("in format version %d, while this release reads version %d", version, markVersion)
 	}
 	var in jsonread.Reader
-	additions := map[locality.Scope]addition{}
+	listed := additions{}
 	in.At(gjson.Parse(text), "additions", func(list gjson.Result) {
 		in.List(list, func(_ int, item gjson.Result) {
 			added := readAddition(&in, item)
-			additions[added.Scope] = added
+			listed[added.Scope] = added
 		})
 	})
 	if err := in.Err(); err != nil {
 		return nil, fmt.Errorf("not in the balancer's format (%w)", err)
 	}
-	return additions, nil
+	return listed, nil
 }
 
 func readAddition(in *jsonread.Reader, value gjson.Result) (added addition) {
@@ -72,7 +78,8 @@ func readAddition(in *jsonread.Reader, value gjson.Result) (added addition) {
 		case "port":
 			added.Port = uint32(in.Int(field))
 		case "field":
-			if added.Field = in.String(field); added.Field != distributeKey && added.Field != priorityKey {
+			added.Field = in.String(field)
+			if added.Field != distributeKey && added.Field != priorityKey {
 				in.Fail("a field that the balancer writes")
 			}
 		case "digest":

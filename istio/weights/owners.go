@@ -7,67 +7,76 @@ import (
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
-// Server-side apply treats subsets and portLevelSettings as single values. With our weights in
-// one, its stored value differs from the user's, so two of the user's tools that agree on it
-// would conflict, and a plain update would take it from the tool that applies it. The functions
-// here return managedFields that undo both effects.
+// Server-side apply treats subsets and portLevelSettings as single values. With our weights in one, its stored
+// value differs from the user's, so two of the user's tools that agree on it would conflict, and a plain update
+// would take it from the tool that applies it. The functions here return managedFields that undo both effects.
 
 var (
 	ownersPath   = path{"metadata", "managedFields"}
-	ownedSubsets = path{"fieldsV1", "f:spec", "f:" + subsetsKey}
-	ownedPorts   = path{"fieldsV1", "f:spec", "f:" + policyKey, "f:" + portsKey}
-	atomicLists  = [...]struct{ inSpec, inOwner path }{{path{subsetsKey}, ownedSubsets}, {portsPath, ownedPorts}}
+	ownedSubsets = path{"fieldsV1", "f:spec", "f:subsets"}
+	ownedPorts   = path{"fieldsV1", "f:spec", "f:trafficPolicy", "f:portLevelSettings"}
+	atomicLists  = []struct{ inSpec, inOwner path }{{subsetsPath, ownedSubsets}, {portsPath, ownedPorts}}
 )
 
 // Owners returns the rule's managedFields, or "".
-func Owners(r *destinationrule.Rule) string {
-	return object(r.JSON).get(ownersPath).Raw
+func Owners(rule *destinationrule.Rule) string {
+	return object(rule.JSON).get(ownersPath).Raw
 }
 
 // WithOwners returns the whole object with other managedFields.
-func WithOwners(r *destinationrule.Rule, owners string) string {
-	return string(object(r.JSON).set(ownersPath, owners))
+func WithOwners(rule *destinationrule.Rule, owners string) string {
+	return string(object(rule.JSON).set(ownersPath, owners))
 }
 
-// OwnersAfterBalancing returns managedFields for r, which the balancer has made of old. The
-// balancer owns nothing.
-func OwnersAfterBalancing(r *destinationrule.Rule, old *destinationrule.Rule) string {
-	return settleOwners(r, old, old, r.SpecJSON, "")
+// OwnedBy reports whether a field manager owns any of the rule's fields.
+func OwnedBy(rule *destinationrule.Rule, manager string) bool {
+	owners := object(rule.JSON).items(ownersPath)
+	return slices.ContainsFunc(owners, func(owner object) bool { return owner.manager() == manager })
 }
 
-// OwnersAfterEdit returns managedFields for r, which a user's tool has made of old and which is
-// to be stored with the given spec.
-func OwnersAfterEdit(r *destinationrule.Rule, old *destinationrule.Rule, spec, tool string) string {
-	return settleOwners(r, r, old, spec, tool)
+// OwnersAfterBalancing returns managedFields for a rule that the balancer has made of old, in which it owns nothing.
+func OwnersAfterBalancing(rule, old *destinationrule.Rule) string {
+	return Update{Rule: rule, Stored: old}.correctOwners(object(old.JSON).items(ownersPath), rule.SpecJSON)
 }
 
-func settleOwners(r *destinationrule.Rule, base, old *destinationrule.Rule, spec, tool string) string {
-	owners := object(base.JSON).items(ownersPath)
+// Owners returns managedFields for an update that is to be stored with the given spec.
+func (u Update) Owners(spec string) string {
+	return u.correctOwners(object(u.Rule.JSON).items(ownersPath), spec)
+}
+
+func (u Update) correctOwners(owners []object, spec string) string {
 	if len(owners) == 0 {
 		return ""
 	}
 	for _, list := range atomicLists {
-		written := object(r.WrittenJSON).get(list.inSpec)
+		written := object(u.Rule.WrittenJSON).get(list.inSpec)
 		if jsonread.Equal(written, object(spec).get(list.inSpec)) {
 			continue
 		}
-		appliers := map[string]bool{}
-		if jsonread.Equal(written, object(old.WrittenJSON).get(list.inSpec)) {
-			for _, owner := range object(old.JSON).items(ownersPath) {
-				if owner.applies() && owner.get(list.inOwner).Exists() && owner.manager() != tool {
-					appliers[owner.manager()] = true
-				}
-			}
+		var stillOwning map[string]bool
+		if jsonread.Equal(written, object(u.Stored.WrittenJSON).get(list.inSpec)) {
+			stillOwning = u.otherAppliers(list.inOwner)
 		}
 		for i, owner := range owners {
-			if !owner.applies() && owner.get(list.inOwner).Exists() {
+			if !owner.applies() {
 				owners[i] = owner.remove(list.inOwner, "fieldsV1")
-			} else if owner.applies() && appliers[owner.manager()] {
+			} else if stillOwning[owner.manager()] {
 				owners[i] = owner.set(list.inOwner, "{}")
 			}
 		}
 	}
 	return joinItems(owners)
+}
+
+// otherAppliers returns the managers, besides the update's own, that have applied a field of the stored rule.
+func (u Update) otherAppliers(field path) map[string]bool {
+	appliers := map[string]bool{}
+	for _, owner := range object(u.Stored.JSON).items(ownersPath) {
+		if owner.applies() && owner.has(field) && owner.manager() != u.FieldManager {
+			appliers[owner.manager()] = true
+		}
+	}
+	return appliers
 }
 
 func (o object) applies() bool {
@@ -76,9 +85,4 @@ func (o object) applies() bool {
 
 func (o object) manager() string {
 	return o.get(path{"manager"}).Str
-}
-
-// OwnedBy reports whether a field manager owns any of the rule's fields.
-func OwnedBy(r *destinationrule.Rule, manager string) bool {
-	return slices.ContainsFunc(object(r.JSON).items(ownersPath), func(owner object) bool { return owner.manager() == manager })
 }

@@ -7,11 +7,14 @@ import (
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-// Strip sets a rule's Written to its spec without the additions that its mark lists. A mark can only
-// remove what it describes exactly, so a forged one hides nothing once Written is what gets stored.
-func Strip(r *destinationrule.Rule) *destinationrule.Rule {
-	r.Tampered, r.MarkErr = strip(r, r.Annotations.Weights, nil)
-	return r
+// Strip sets a rule's Written to its spec without the additions that its mark lists. A mark can only remove what it
+// describes exactly, so a forged one hides nothing once Written is what gets stored.
+func Strip(rule *destinationrule.Rule) *destinationrule.Rule {
+	var listed additions
+	listed, rule.MarkErr = parseMark(rule.Annotations.Weights)
+	listed.strip(rule)
+	rule.Tampered = len(listed) > 0
+	return rule
 }
 
 // ReadStripped reads a rule and strips it.
@@ -23,75 +26,61 @@ func ReadStripped(object string) (*destinationrule.Rule, error) {
 	return Strip(rule), nil
 }
 
-func strip(r *destinationrule.Rule, markText string, spared map[locality.Scope]bool) (missing bool, err error) {
-	if markText == "" {
-		return false, nil
+// strip takes the additions out of the rule's Written, and leaves in the map those that it does not find.
+func (a additions) strip(rule *destinationrule.Rule) {
+	listed := len(a)
+	if listed == 0 {
+		return
 	}
-	pending, err := parseMark(markText)
-	if err != nil {
-		return false, err
+	spec := a.stripPolicy("", object(rule.WrittenJSON))
+	if len(a) > 0 {
+		spec = spec.editSubsets(a.stripPolicy)
 	}
-	for scope := range spared {
-		delete(pending, scope)
+	if len(a) < listed {
+		rule.WrittenJSON = string(spec)
+		rule.Written = destinationrule.ReadSpec(gjson.Parse(rule.WrittenJSON))
 	}
-	listed := len(pending)
-	spec := stripping(pending).holder("", object(r.WrittenJSON))
-	if stripping(pending).inSubsets() {
-		spec = spec.editSubsets(stripping(pending).holder)
-	}
-	if len(pending) < listed {
-		r.Written, r.WrittenJSON = destinationrule.ReadSpec(gjson.Parse(string(spec))), string(spec)
-	}
-	return len(pending) > 0, nil
 }
 
-// stripping holds the additions that have not been found yet.
-type stripping map[locality.Scope]addition
-
-func (u stripping) inSubsets() bool {
-	for scope := range u {
-		if scope.Subset != "" {
-			return true
-		}
-	}
-	return false
-}
-
-// holder undoes the additions in the spec itself or in one subset.
-func (u stripping) holder(subset string, holder object) object {
-	entries := holder.items(portsPath)
-	kept, writtenEmpty := entries[:0], ""
+// stripPolicy strips the trafficPolicy of the spec itself, or of one subset.
+func (a additions) stripPolicy(subset string, parent object) object {
+	entries := parent.items(portsPath)
+	var kept []object
+	writtenEmpty := ""
 	for _, entry := range entries {
 		scope := locality.Scope{Subset: subset, Port: entry.port()}
-		if added := u[scope]; scope.Port == 0 {
+		switch added := a[scope]; {
+		case scope.Port == 0:
 			kept = append(kept, entry)
-		} else if added.Copy == copiedEntry && hasDigest(string(entry), added.CopyDigest) {
-			delete(u, scope)
+		case added.Copy == copiedEntry && hasDigest(string(entry), added.CopyDigest):
+			delete(a, scope)
 			writtenEmpty = max(writtenEmpty, added.Empty)
-		} else {
-			kept = append(kept, u.block(scope, entry))
+		default:
+			kept = append(kept, a.stripBalancer(scope, entry))
 		}
 	}
 	if len(kept) > 0 {
-		holder = holder.setItems(portsPath, kept)
+		parent = parent.setItems(portsPath, kept)
 	} else if len(entries) > 0 {
-		holder = holder.remove(portsPath, writtenEmpty)
+		parent = parent.remove(portsPath, writtenEmpty)
 	}
-	return u.block(locality.Scope{Subset: subset}, holder)
+	return a.stripBalancer(locality.Scope{Subset: subset}, parent)
 }
 
-func (u stripping) block(scope locality.Scope, holder object) object {
-	added, listed := u[scope]
+func (a additions) stripBalancer(scope locality.Scope, parent object) object {
+	added, listed := a[scope]
 	if !listed {
-		return holder
+		return parent
 	}
 	at := balancerPath(scope)
-	if added.Copy != copiedBalancer || !hasDigest(holder.get(at).Raw, added.CopyDigest) {
+	wholeCopy := added.Copy == copiedBalancer && hasDigest(parent.get(at).Raw, added.CopyDigest)
+	if !wholeCopy {
 		// A copy that the user has edited is theirs now, all but our field.
-		if at = at.and(settingKey, added.Field); added.Field == "" || !hasDigest(holder.get(at).Raw, added.Digest) {
-			return holder
+		at = at.and(settingKey, added.Field)
+		if added.Field == "" || !hasDigest(parent.get(at).Raw, added.Digest) {
+			return parent
 		}
 	}
-	delete(u, scope)
-	return holder.remove(at, added.Empty)
+	delete(a, scope)
+	return parent.remove(at, added.Empty)
 }
