@@ -25,13 +25,8 @@ func (v *View) setRule(key Key, next *destinationrule.Rule) {
 	if previous := v.rules[key]; previous != nil {
 		delete(v.rules, key)
 		bucket := v.bucketOf(previous)
-		if v.rulesByHost[bucket] = without(v.rulesByHost[bucket], previous.Name); len(v.rulesByHost[bucket]) == 0 {
-			delete(v.rulesByHost, bucket)
-		}
-		isPrevious := func(rule *destinationrule.Rule) bool { return rule == previous }
-		if v.managed[bucket.Name] = slices.DeleteFunc(v.managed[bucket.Name], isPrevious); len(v.managed[bucket.Name]) == 0 {
-			delete(v.managed, bucket.Name)
-		}
+		unindex(v.rulesByHost, bucket, previous)
+		unindex(v.managed, bucket.Name, previous)
 		v.ruleChanged(bucket.Name)
 	}
 	if next != nil {
@@ -42,6 +37,13 @@ func (v *View) setRule(key Key, next *destinationrule.Rule) {
 			v.managed[bucket.Name] = append(v.managed[bucket.Name], next)
 		}
 		v.ruleChanged(bucket.Name)
+	}
+}
+
+func unindex[K comparable](index map[K][]*destinationrule.Rule, key K, rule *destinationrule.Rule) {
+	index[key] = slices.DeleteFunc(index[key], func(other *destinationrule.Rule) bool { return other == rule })
+	if len(index[key]) == 0 {
+		delete(index, key)
 	}
 }
 

@@ -24,9 +24,10 @@ func Command() *cobra.Command {
 			command.SetOut(command.OutOrStdout())
 			outcome := "No rule holds the balancer's weights. `zonewarden release --resume` starts it again."
 			if resume {
-				outcome, err = "The balancer has resumed.", Resume(command.Context(), api)
+				outcome = "The balancer has resumed."
+				err = Resume(command.Context(), api)
 			} else {
-				err = Release(command.Context(), api, func(rule cluster.Key) { command.Println("Released DestinationRule", rule) })
+				err = Release(command.Context(), api, func(key cluster.Key) { command.Println("Released DestinationRule", key) })
 			}
 			if err == nil {
 				command.Println(outcome)
@@ -35,7 +36,7 @@ func Command() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file; by default the usual one, or else the pod's ServiceAccount")
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig file (default: the usual one, or the pod's account)")
 	flags.StringVar(&context, "context", "", "kubeconfig context")
 	flags.BoolVar(&resume, "resume", false, "end the pause instead")
 	return command

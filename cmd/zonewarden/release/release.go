@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/live"
@@ -21,9 +21,12 @@ import (
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
+type rule = destinationrule.Rule
+
 func setReleased(ctx context.Context, client kubernetes.Interface, value string) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, keys.Released, value)
-	_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().Patch(ctx, keys.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: keys.Name})
+	_, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().
+		Patch(ctx, keys.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: keys.Name})
 	return err
 }
 
@@ -58,9 +61,10 @@ func Release(ctx context.Context, config *rest.Config, done func(cluster.Key)) e
 		if err != nil {
 			return err
 		}
-		marked, failures := releaseAll(ctx, client, rules, done)
+		marked := slices.DeleteFunc(rules, func(r *rule) bool { return r.Annotations.Weights == "" })
+		failures := releaseAll(ctx, client, marked, done)
 		switch {
-		case attempt > 1 && marked == len(failures):
+		case attempt > 1 && len(marked) == len(failures):
 			return errors.Join(failures...)
 		case attempt == maxAttempts:
 			return errors.Join(append(failures, errors.New("weights keep coming back; stop the balancer and try again"))...)
@@ -73,30 +77,22 @@ func Release(ctx context.Context, config *rest.Config, done func(cluster.Key)) e
 	}
 }
 
-func releaseAll(ctx context.Context, client kubernetes.Interface, rules []*destinationrule.Rule, done func(cluster.Key)) (marked int, failures []error) {
-	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for _, rule := range rules {
-		if rule.Annotations.Weights == "" {
-			continue
+// releaseAll releases each of the rules, and returns the failures that another attempt would not mend.
+func releaseAll(ctx context.Context, client kubernetes.Interface, rules []*rule, done func(cluster.Key)) []error {
+	errs := make([]error, len(rules))
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), workers, len(rules), func(i int) {
+		errs[i] = rules[i].MarkErr
+		if errs[i] == nil {
+			_, errs[i] = balancer.Store(ctx, client, rules[i], nil)
 		}
-		marked++
-		group.Go(func() error {
-			err := rule.MarkErr
-			if err == nil {
-				_, err = balancer.Store(ctx, client, rule, nil)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if err == nil {
-				done(cluster.KeyOf(rule))
-			} else if !balancer.IsSuperseded(err) {
-				failures = append(failures, fmt.Errorf("DestinationRule %v: %w", cluster.KeyOf(rule), err))
-			}
-			return nil
-		})
+	})
+	var failures []error
+	for i, err := range errs {
+		if err == nil {
+			done(cluster.KeyOf(rules[i]))
+		} else if !balancer.IsSuperseded(err) {
+			failures = append(failures, fmt.Errorf("DestinationRule %v: %w", cluster.KeyOf(rules[i]), err))
+		}
 	}
-	_ = group.Wait() // Failures are gathered above.
-	return marked, failures
+	return failures
 }
