@@ -1,7 +1,17 @@
 // Package prometheus reads Istio's metrics from Prometheus.
 package prometheus
 
-import "github.com/zonewarden/zonewarden/internal/duration"
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/zonewarden/zonewarden/internal/duration"
+)
 
 // Config says how to reach Prometheus, and which labels its series have. Prometheus is off while URL is empty.
 type Config struct {
@@ -25,4 +35,41 @@ func DefaultConfig() Config {
 		Interval: "30s", Timeout: "10s", Window: "5m", Hold: "5m",
 		PodLabel: "pod", NamespaceLabel: "namespace", ServiceLabel: "destination_service",
 	}
+}
+
+// Validate returns the faults of the configuration, which stands at path in its file.
+func (c *Config) Validate(path *field.Path) field.ErrorList {
+	faults := slices.Concat(
+		c.Interval.AtLeast(path.Child("interval"), time.Second),
+		c.Timeout.AtLeast(path.Child("timeout"), time.Millisecond),
+		c.Window.AtLeast(path.Child("window"), time.Second),
+		c.Hold.AtLeast(path.Child("hold"), 0),
+	)
+	if c.URL != "" && !isHTTP(c.URL) {
+		// The value is left out, as it may hold a password.
+		const reason = "must start with http:// or https:// and name a host"
+		faults = append(faults, field.Invalid(path.Child("url"), "...", reason))
+	}
+	label := func(key, name string) {
+		if !model.LegacyValidation.IsValidLabelName(name) {
+			const reason = "must be a Prometheus label name: letters, digits and underscores"
+			faults = append(faults, field.Invalid(path.Child(key), name, reason))
+		}
+	}
+	label("serviceLabel", c.ServiceLabel)
+	if c.NodeLabel != "" {
+		label("nodeLabel", c.NodeLabel)
+	} else {
+		label("podLabel", c.PodLabel)
+		label("namespaceLabel", c.NamespaceLabel)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.MatchLabels)) {
+		label("matchLabels", name)
+	}
+	return faults
+}
+
+func isHTTP(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
