@@ -2,16 +2,12 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -79,44 +75,14 @@ func fileProblem(file string, err error) Problem {
 	return Problem{File: file, Message: err.Error()}
 }
 
-func readFile(file string, stdin io.Reader) []*document {
-	var text string
-	var err error
+func readFile(file string, stdin io.Reader) []*Document {
 	if file == "-" {
-		file = Stdin
-		text, err = readText(stdin)
-	} else {
-		text, err = readPath(file)
+		return Stream(Stdin, stdin, maxFileBytes)
 	}
+	in, err := os.Open(file)
 	if err != nil {
-		return []*document{{broken: new(fileProblem(file, err))}}
+		return []*Document{{broken: new(fileProblem(file, err))}}
 	}
-	return split(file, text)
-}
-
-func readPath(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return readText(file)
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func readText(in io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxFileBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("is over the limit of %d MiB for a file. Split it", maxFileBytes>>20)
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	text := string(data)
-	if strings.Contains(text, "\r") {
-		text = lineEnds.Replace(text)
-	}
-	return text, err
+	defer in.Close()
+	return Stream(file, in, maxFileBytes)
 }

@@ -20,7 +20,7 @@ type place struct {
 }
 
 // linesOf takes paths below a prefix, which is empty unless the document is a list.
-func (d *document) linesOf(prefix string, paths ...string) []int {
+func (d *Document) linesOf(prefix string, paths ...string) []int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	lines, root := make([]int, len(paths)), d.list
@@ -36,7 +36,7 @@ func (d *document) linesOf(prefix string, paths ...string) []int {
 	return lines
 }
 
-func (d *document) lineOf(at *place, path string) int {
+func (d *Document) lineOf(at *place, path string) int {
 	for step := range steps(path) {
 		if at.children == nil {
 			at.children = map[string]*place{}
@@ -52,7 +52,7 @@ func (d *document) lineOf(at *place, path string) int {
 	return d.line + at.line - 1
 }
 
-func (d *document) parseRoot() *place {
+func (d *Document) parseRoot() *place {
 	if d.isJSON {
 		return &place{line: 1, json: gjson.Parse(d.text)}
 	}
@@ -95,7 +95,8 @@ func (p *place) addJSONChildren(text string) {
 	}
 	line, counted := p.line, p.json.Index
 	for key, value := range p.json.All() {
-		line, counted = line+strings.Count(text[counted:value.Index], "\n"), value.Index
+		line += strings.Count(text[counted:value.Index], "\n")
+		counted = value.Index
 		p.children[key.String()] = &place{line: line, json: value}
 	}
 }
@@ -104,7 +105,8 @@ func (p *place) addJSONChildren(text string) {
 func steps(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for {
-			if path = strings.TrimLeft(path, ".[]"); path == "" {
+			path = strings.TrimLeft(path, ".[]")
+			if path == "" {
 				return
 			}
 			step, err := strconv.QuotedPrefix(path)

@@ -29,7 +29,9 @@ func (p Problem) String() string {
 
 // Tidy sorts problems by file and line, and keeps one of those that say a file is a template.
 func Tidy(problems []Problem) []Problem {
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
 	templates := map[string]bool{}
 	return slices.DeleteFunc(problems, func(p Problem) bool {
 		if p.Message != unrendered {
@@ -51,9 +53,9 @@ type Set struct {
 // Read reads files, folders, and stdin for "-". A problem costs only the document that has it.
 func Read(paths []string, stdin io.Reader) Set {
 	files, problems := findFiles(paths)
-	documents := parallel.Map(files, func(file string) []*document { return readFile(file, stdin) })
+	documents := parallel.Map(files, func(file string) []*Document { return readFile(file, stdin) })
 	set := Set{Problems: problems}
-	for _, part := range parallel.Map(slices.Concat(documents...), (*document).read) {
+	for _, part := range parallel.Map(slices.Concat(documents...), (*Document).read) {
 		set.Objects = append(set.Objects, part.Objects...)
 		set.Problems = append(set.Problems, part.Problems...)
 	}

@@ -20,7 +20,7 @@ type Object struct {
 	// JSON is valid.
 	JSON string
 
-	document *document
+	document *Document
 	// prefix is the object's path within its document.
 	prefix string
 }
@@ -67,7 +67,8 @@ func (s *Set) collect(outer Object, value gjson.Result, depth int) {
 	items, itemsPath := value, outer.prefix
 	if value.IsObject() {
 		items, itemsPath = object.readHeader(value), outer.prefix+".items"
-		object.APIVersion, object.Kind = cmp.Or(object.APIVersion, outer.APIVersion), cmp.Or(object.Kind, outer.Kind)
+		object.APIVersion = cmp.Or(object.APIVersion, outer.APIVersion)
+		object.Kind = cmp.Or(object.Kind, outer.Kind)
 	}
 	switch {
 	case !items.IsArray():
@@ -76,7 +77,7 @@ func (s *Set) collect(outer Object, value gjson.Result, depth int) {
 		}
 	case depth == 0:
 		if value.IsObject() {
-			s.Problems = append(s.Problems, object.Problem("", "has lists within lists more than "+strconv.Itoa(maxListDepth)+" deep"))
+			s.Problems = append(s.Problems, object.Problem("", "has lists within lists more than 8 deep"))
 		}
 	default:
 		// As for kubectl, whatever has items is a list.

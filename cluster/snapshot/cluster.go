@@ -25,7 +25,8 @@ func (s *Snapshot) loadCluster(ctx context.Context, config *rest.Config, namespa
 		defer mu.Unlock()
 		s.Notes = append(s.Notes, line)
 	}, funcr.Options{Verbosity: -1}))
-	if s.Gaps, err = live.Load(ctx, config, s.View, namespaces...); err != nil {
+	s.Gaps, err = live.Load(ctx, config, s.View, namespaces...)
+	if err != nil {
 		return err
 	}
 	for i, gap := range s.Gaps {
@@ -37,13 +38,14 @@ func (s *Snapshot) loadCluster(ctx context.Context, config *rest.Config, namespa
 }
 
 // getNamespaces serves a user who, as with the stock view role, may get their own namespace.
-func (s *Snapshot) getNamespaces(ctx context.Context, config *rest.Config, names []string) (read []string, err error) {
+func (s *Snapshot) getNamespaces(ctx context.Context, config *rest.Config, names []string) ([]string, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	client, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
+	var read []string
 	for _, name := range names {
 		object, err := client.Namespaces().Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {

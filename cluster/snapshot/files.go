@@ -34,7 +34,7 @@ type identity struct {
 	key  cluster.Key
 }
 
-// stateObject is an object that rules read but do not judge.
+// stateObject is an object that the checks read but do not check.
 type stateObject struct {
 	identity
 	source *manifest.Object
@@ -48,12 +48,13 @@ type reading struct {
 	problems   []manifest.Problem
 }
 
-// sort keeps the objects to be judged, and returns the state. Of two objects with one name the
+// classify keeps the objects to be checked, and returns the state. Of two objects with one name the
 // later counts, as it would if both were applied.
-func (s *Snapshot) sort(objects []*manifest.Object, namespace string) []stateObject {
+func (s *Snapshot) classify(objects []*manifest.Object, namespace string) []stateObject {
 	var state []stateObject
 	positions := map[identity]int{}
-	for _, read := range parallel.Map(objects, func(object *manifest.Object) reading { return readObject(object, namespace) }) {
+	readings := parallel.Map(objects, func(object *manifest.Object) reading { return readObject(object, namespace) })
+	for _, read := range readings {
 		s.Problems = append(s.Problems, read.problems...)
 		switch at, repeated := positions[read.state.identity]; {
 		case read.rule.Rule != nil:
@@ -79,7 +80,8 @@ func readObject(object *manifest.Object, namespace string) reading {
 		if !kind.Namespaced() {
 			namespace = ""
 		}
-		return reading{state: stateObject{identity{kind, cluster.Key{Namespace: namespace, Name: object.Name}}, object}}
+		key := cluster.Key{Namespace: namespace, Name: object.Name}
+		return reading{state: stateObject{identity{kind, key}, object}}
 	case object.Kind == "Deployment" && object.APIVersion == "apps/v1":
 		read, err := workload.Read(object.JSON)
 		if err != nil {
@@ -98,8 +100,8 @@ const maxMistyped = 10
 func readRule(object *manifest.Object, namespace string) (read reading) {
 	text := object.CanonicalJSON()
 	differences := ruleschema.Compare(text)
-	if differences.Templated != "" {
-		return reading{problems: []manifest.Problem{object.Unrendered(differences.Templated)}}
+	if len(differences.Templated) > 0 {
+		return reading{problems: []manifest.Problem{object.Unrendered(differences.Templated[0])}}
 	}
 	for _, fault := range differences.Mistyped[:min(len(differences.Mistyped), maxMistyped)] {
 		read.problems = append(read.problems, problemOf(object, fault))
@@ -107,7 +109,10 @@ func readRule(object *manifest.Object, namespace string) (read reading) {
 	rule, err := weights.ReadStripped(text)
 	if err == nil {
 		rule.Namespace = namespace
-		read.rule = Rule{rule, object, differences.Unknown}
+		read.rule = Rule{Rule: rule, Source: object}
+		for _, field := range differences.Unknown {
+			read.rule.Unknown = append(read.rule.Unknown, destinationrule.UnknownField(field))
+		}
 	} else if len(read.problems) == 0 {
 		read.problems = append(read.problems, problemOf(object, err))
 	}
@@ -119,7 +124,8 @@ func problemOf(object *manifest.Object, err error) manifest.Problem {
 	if fault, found := errors.AsType[*jsonread.TypeError](err); found {
 		path = fault.Path
 	} else if fault, found := errors.AsType[*json.UnmarshalTypeError](err); found {
-		path, message = fault.Field, fmt.Sprintf("%s must be of type %v, not %.50s", fault.Field, fault.Type, fault.Value)
+		path = fault.Field
+		message = fmt.Sprintf("%s must be of type %v, not %.50s", fault.Field, fault.Type, fault.Value)
 	}
 	return object.Problem(path, object.Kind+" "+jsonread.Quote(object.Name)+": "+message)
 }

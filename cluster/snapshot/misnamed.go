@@ -12,12 +12,13 @@ import (
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
-// misnamed catches what was meant as a DestinationRule, and would pass unjudged as another kind.
+// misnamed catches what was meant as a DestinationRule, and would pass unchecked as another kind.
 func misnamed(object *manifest.Object) []manifest.Problem {
 	const kind = string(cluster.DestinationRules)
 	group, _, _ := strings.Cut(object.APIVersion, "/")
 	// Another project may have a kind of this name in a group of its own.
-	foreign := strings.Contains(group, ".") && !strings.HasSuffix(group, "istio.io") && !resembles(group, destinationrule.Group)
+	foreign := strings.Contains(group, ".") && !strings.HasSuffix(group, "istio.io") &&
+		!resembles(group, destinationrule.Group)
 	switch {
 	case group == destinationrule.Group && object.Kind == "":
 		return []manifest.Problem{object.Problem("kind", "has an apiVersion but no kind")}
@@ -28,9 +29,11 @@ func misnamed(object *manifest.Object) []manifest.Problem {
 	case foreign:
 		return nil
 	case object.Kind != kind:
-		return []manifest.Problem{object.Problem("kind", "Istio has no kind "+jsonread.Quote(object.Kind)+". Write "+kind)}
+		message := "Istio has no kind " + jsonread.Quote(object.Kind) + ". Write " + kind
+		return []manifest.Problem{object.Problem("kind", message)}
 	default:
-		return []manifest.Problem{object.Problem("apiVersion", "a DestinationRule's apiVersion is "+destinationrule.Group+"/v1, not "+jsonread.Quote(object.APIVersion))}
+		message := "a DestinationRule's apiVersion is networking.istio.io/v1, not " + jsonread.Quote(object.APIVersion)
+		return []manifest.Problem{object.Problem("apiVersion", message)}
 	}
 }
 

@@ -43,7 +43,7 @@ type Snapshot struct {
 func Take(ctx context.Context, view *cluster.View, sources Sources, namespaces ...string) (*Snapshot, error) {
 	files := manifest.Read(sources.Paths, sources.Stdin)
 	s := &Snapshot{View: view, Problems: files.Problems}
-	state := s.sort(files.Objects, sources.Namespace)
+	state := s.classify(files.Objects, sources.Namespace)
 	if sources.Cluster != nil {
 		wanted := map[string]bool{sources.Namespace: true}
 		for _, namespace := range namespaces {

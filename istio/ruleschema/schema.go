@@ -10,91 +10,68 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	networking "istio.io/api/networking/v1alpha3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zonewarden/zonewarden/internal/strict"
 )
 
-// kind is a type of value, worded to follow "must be".
-type kind string
-
-const (
-	anything kind = ""
-	object   kind = "an object"
-	list     kind = "a list"
-	text     kind = "a string"
-	boolean  kind = "true or false"
-	whole    kind = "a whole number"
-	number   kind = "a number"
-	duration kind = `a duration such as "30s"`
-)
-
-// schema describes one value.
-type schema struct {
-	kind kind
-	// names orders fields as Istio declares them.
-	names  []string
-	fields map[string]*schema
-	// each describes the items of a list, or the values of an object whose keys are free.
-	each *schema
+// Compare takes a whole DestinationRule as valid JSON. The API server drops its unknown fields,
+// and refuses its mistyped ones.
+func Compare(rule string) strict.Differences {
+	return root().Compare(rule, "spec")
 }
 
-func (s *schema) add(name string, field *schema) {
-	if s.fields == nil {
-		s.fields = map[string]*schema{}
-	}
-	s.names, s.fields[name] = append(s.names, name), field
-}
-
-var root = sync.OnceValue(func() *schema {
-	metadata := &schema{kind: object}
+var root = sync.OnceValue(func() *strict.Schema {
+	metadata := &strict.Schema{Kind: strict.Object}
 	for field := range reflect.TypeFor[metav1.ObjectMeta]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if field.Type == reflect.TypeFor[map[string]string]() {
-			metadata.add(name, &schema{kind: object, each: &schema{kind: text}})
+			metadata.Add(name, strict.Of(field.Type))
 		} else {
-			metadata.add(name, &schema{})
+			metadata.Add(name, &strict.Schema{})
 		}
 	}
-	rule := &schema{kind: object}
-	rule.add("apiVersion", &schema{kind: text})
-	rule.add("kind", &schema{kind: text})
-	rule.add("metadata", metadata)
-	rule.add("spec", ofMessage(new(networking.DestinationRule).ProtoReflect().Descriptor()))
-	rule.add("status", &schema{})
+	rule := &strict.Schema{Kind: strict.Object}
+	rule.Add("apiVersion", &strict.Schema{Kind: strict.Text})
+	rule.Add("kind", &strict.Schema{Kind: strict.Text})
+	rule.Add("metadata", metadata)
+	rule.Add("spec", ofMessage(new(networking.DestinationRule).ProtoReflect().Descriptor()))
+	rule.Add("status", &strict.Schema{})
 	return rule
 })
 
-func ofMessage(message protoreflect.MessageDescriptor) *schema {
+func ofMessage(message protoreflect.MessageDescriptor) *strict.Schema {
 	fields := message.Fields()
 	switch {
 	case message.FullName() == "google.protobuf.Duration":
-		return &schema{kind: duration}
+		return &strict.Schema{Kind: strict.Duration}
 	case message.ParentFile().Path() == "google/protobuf/wrappers.proto":
 		return ofValue(fields.Get(0))
 	}
-	described := &schema{kind: object}
+	described := &strict.Schema{Kind: strict.Object}
 	for i := range fields.Len() {
 		switch field := fields.Get(i); {
 		case field.IsMap():
-			described.add(field.JSONName(), &schema{kind: object, each: ofValue(field.MapValue())})
+			described.Add(field.JSONName(), &strict.Schema{Kind: strict.Object, Each: ofValue(field.MapValue())})
 		case field.IsList():
-			described.add(field.JSONName(), &schema{kind: list, each: ofValue(field)})
+			described.Add(field.JSONName(), &strict.Schema{Kind: strict.List, Each: ofValue(field)})
 		default:
-			described.add(field.JSONName(), ofValue(field))
+			described.Add(field.JSONName(), ofValue(field))
 		}
 	}
 	return described
 }
 
-func ofValue(field protoreflect.FieldDescriptor) *schema {
+func ofValue(field protoreflect.FieldDescriptor) *strict.Schema {
 	switch field.Kind() {
 	case protoreflect.MessageKind:
 		return ofMessage(field.Message())
 	case protoreflect.StringKind, protoreflect.BytesKind, protoreflect.EnumKind:
-		return &schema{kind: text}
+		return &strict.Schema{Kind: strict.Text}
 	case protoreflect.BoolKind:
-		return &schema{kind: boolean}
+		return &strict.Schema{Kind: strict.Boolean}
 	case protoreflect.FloatKind, protoreflect.DoubleKind:
-		return &schema{kind: number}
+		return &strict.Schema{Kind: strict.Number}
 	default:
-		return &schema{kind: whole}
+		return &strict.Schema{Kind: strict.Whole}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/zonewarden/zonewarden/cluster/manifest"
+	"github.com/zonewarden/zonewarden/internal/strict"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 
@@ -30,23 +31,26 @@ func TestDescriptorsAgreeWithIstiosCRD(t *testing.T) {
 		t.Fatalf("no CRD: %v", err)
 	}
 	for _, version := range crd.Spec.Versions {
-		agree(t, version.Name+" spec", root().fields["spec"], version.Schema.OpenAPIV3Schema.Properties["spec"])
+		agree(t, version.Name+" spec", root().Fields["spec"], version.Schema.OpenAPIV3Schema.Properties["spec"])
 	}
 }
 
-func agree(t *testing.T, path string, ours *schema, theirs apiextensions.JSONSchemaProps) {
-	types := map[kind]string{object: "object", list: "array", text: "string", duration: "string", boolean: "boolean", whole: "integer", number: "number"}
-	switch diff := cmp.Diff(slices.Sorted(maps.Keys(theirs.Properties)), slices.Sorted(maps.Keys(ours.fields))); {
-	case types[ours.kind] != theirs.Type:
-		t.Errorf("%s is %s, and in the CRD %s", path, ours.kind, theirs.Type)
+func agree(t *testing.T, path string, ours *strict.Schema, theirs apiextensions.JSONSchemaProps) {
+	types := map[strict.Kind]string{
+		strict.Object: "object", strict.List: "array", strict.Text: "string", strict.Duration: "string",
+		strict.Boolean: "boolean", strict.Whole: "integer", strict.Number: "number",
+	}
+	switch diff := cmp.Diff(slices.Sorted(maps.Keys(theirs.Properties)), slices.Sorted(maps.Keys(ours.Fields))); {
+	case types[ours.Kind] != theirs.Type:
+		t.Errorf("%s is %s, and in the CRD %s", path, ours.Kind, theirs.Type)
 	case diff != "":
 		t.Errorf("%s (-CRD +ours):\n%s", path, diff)
-	case ours.kind == list:
-		agree(t, path+"[]", ours.each, *theirs.Items.Schema)
-	case ours.each != nil:
-		agree(t, path+".*", ours.each, *theirs.AdditionalProperties.Schema)
+	case ours.Kind == strict.List:
+		agree(t, path+"[]", ours.Each, *theirs.Items.Schema)
+	case ours.Each != nil:
+		agree(t, path+".*", ours.Each, *theirs.AdditionalProperties.Schema)
 	default:
-		for name, field := range ours.fields {
+		for name, field := range ours.Fields {
 			agree(t, path+"."+name, field, theirs.Properties[name])
 		}
 	}
@@ -87,8 +91,8 @@ func TestCompare(t *testing.T) {
 		for _, fault := range differences.Mistyped {
 			got = append(got, fault.Error())
 		}
-		if differences.Templated != "" {
-			got = append(got, "template at "+differences.Templated)
+		for _, path := range differences.Templated {
+			got = append(got, "template at "+path)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", rule, diff)

@@ -26,9 +26,11 @@ func TestAnInvalidConfigurationNamesTheKey(t *testing.T) {
 		"spread: {zoneMaxSkew: one}":                     "spread.zoneMaxSkew",
 		"spread: {zoneKey: 'a b'}":                       "spread.zoneKey",
 		"spread: {hostKey: topology.kubernetes.io/zone}": "spread.hostKey",
-		"spread: {Mode: soft}":                           `unknown field "spread.Mode"`,
-		"sprad: {}":                                      `unknown field "sprad"`,
-		"mode: warn\nmode: enforce":                      `"mode" already set`,
+		"spread: {Mode: soft}":                           `spread.Mode is an unknown field. Did you mean "mode"?`,
+		"sprad: {}":                                      `sprad is an unknown field. Did you mean "spread"?`,
+		"mode: warn\nmode: enforce":                      ":2: mode appears twice",
+		"spread:\n  zoneMaxSkew: \"1\"":                  `:2: spread.zoneMaxSkew must be a whole number, not the text "1"`,
+		"spread: {zoneMaxSkew: 4000000000}":              "spread.zoneMaxSkew is out of range",
 		"mode: warn\n---\nspread: {mode: strict}":        "more than one document",
 		"audit: {interval: 1}":                           "audit.interval",
 		"audit: {interval: 1d}":                          "audit.interval",
@@ -50,7 +52,10 @@ func TestAFileAsPeopleSaveItKeepsTheOtherDefaults(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{clean, clean + "---\n", "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, `{"balancer": {"settle": "5s"}}`} {
+	for _, text := range []string{
+		clean, clean + "---\n", "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, `{"balancer": {"settle": "5s"}}`,
+		clean + "  enabled: yes\n  maxOverloadPercent:\nrules:\n", "balancer: {<<: {settle: 1s, enabled: true}, settle: 5s}",
+	} {
 		got, err := config.Parse([]byte(text))
 		if err != nil || got.Balancer.Settle.Value() != 5*time.Second || got.Balancer.MaxOverloadPercent != 20 {
 			t.Errorf("%q: got %+v, %v", text, got.Balancer, err)

@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 
-	yamlv3 "go.yaml.in/yaml/v3"
-	"sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
+	"github.com/zonewarden/zonewarden/cluster/manifest"
 )
 
 // maxSize is the most that a ConfigMap can hold.
 const maxSize = 1 << 20
+
+var decoder = manifest.NewDecoder[Config](manifest.HelmValues)
 
 // Load reads a configuration file over the defaults. With no path it returns the defaults.
 func Load(path string) (Config, error) {
@@ -25,50 +25,30 @@ func Load(path string) (Config, error) {
 		return Config{}, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if err != nil {
-		return Config{}, err
-	}
-	config, err := Parse(text)
-	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return config, nil
+	return read(path, file)
 }
 
 // Parse reads a configuration over the defaults. Its errors name the key.
 func Parse(text []byte) (Config, error) {
-	if len(text) > maxSize {
-		return Config{}, errors.New("is over the limit of 1 MiB")
-	}
-	converted, err := yaml.YAMLToJSONStrict(text)
-	if err != nil {
-		return Config{}, err
-	}
-	if hasSecondDocument(text) {
-		return Config{}, errors.New("holds more than one document; remove the --- between them")
-	}
-	config := Default()
-	unknown, err := json.UnmarshalStrict(converted, &config)
-	if err = errors.Join(append(unknown, err)...); err != nil {
-		return Config{}, err
-	}
-	if faults := config.validate(); len(faults) > 0 {
-		return Config{}, faults.ToAggregate()
-	}
-	return config, nil
+	return read("configuration", bytes.NewReader(text))
 }
 
-// hasSecondDocument finds settings that the conversion to JSON would drop without a word.
-func hasSecondDocument(text []byte) bool {
-	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
-	for index := 0; ; index++ {
-		var document map[string]yamlv3.Node
-		if err := decoder.Decode(&document); err != nil {
-			return index > 0 && !errors.Is(err, io.EOF)
-		}
-		if index > 0 && len(document) > 0 {
-			return true
+func read(name string, in io.Reader) (Config, error) {
+	config := Default()
+	decoded := false
+	for _, document := range manifest.Stream(name, in, maxSize) {
+		switch err := decoder.Decode(document, &config); {
+		case errors.Is(err, manifest.ErrEmpty):
+		case decoded:
+			return Config{}, fmt.Errorf("%s: holds more than one document; remove the --- between them", name)
+		case err != nil:
+			return Config{}, err
+		default:
+			decoded = true
 		}
 	}
+	if faults := config.validate(); len(faults) > 0 {
+		return Config{}, fmt.Errorf("%s: %w", name, faults.ToAggregate())
+	}
+	return config, nil
 }

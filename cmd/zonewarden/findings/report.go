@@ -36,7 +36,7 @@ type Report struct {
 	// Notes say what was skipped.
 	Notes []string `json:"notes,omitempty"`
 
-	// Rules and Deployments count the objects judged.
+	// Rules and Deployments count the objects checked.
 	Rules       int `json:"-"`
 	Deployments int `json:"-"`
 }

@@ -81,15 +81,19 @@ func (r *Report) sarif(version string) sarifLog {
 	only.Tool.Driver = toolComponent{Name: "zonewarden", Version: version, InformationURI: home, Rules: descriptors()}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		only.Results[i] = result{f.Rule, levels[f.Severity], plain(f.object() + ": " + f.Path + ": " + f.Message), []location{{
+		text := plain(f.object() + ": " + f.Path + ": " + f.Message)
+		only.Results[i] = result{f.Rule, levels[f.Severity], text, []location{{
 			Physical: inFile(f.File, f.Line),
 			Logical:  []logicalLocation{{terminal.Escape(f.Kind + "/" + f.Namespace + "/" + f.Name), "resource"}},
 		}}}
 	}
 	outcome := invocation{ExecutionSuccessful: len(r.Errors) == 0}
 	for _, problem := range r.Errors {
-		outcome.Notifications = append(outcome.Notifications,
-			result{Level: "error", Message: plain(problem.Message), Locations: []location{{Physical: inFile(problem.File, problem.Line)}}})
+		outcome.Notifications = append(outcome.Notifications, result{
+			Level:     "error",
+			Message:   plain(problem.Message),
+			Locations: []location{{Physical: inFile(problem.File, problem.Line)}},
+		})
 	}
 	for _, note := range r.Notes {
 		outcome.Notifications = append(outcome.Notifications, result{Level: "note", Message: plain(note)})
@@ -100,9 +104,10 @@ func (r *Report) sarif(version string) sarifLog {
 
 func descriptors() []reportingDescriptor {
 	var all []reportingDescriptor
-	for _, rule := range policies.Checks() {
-		descriptor := reportingDescriptor{ID: rule.ID, ShortDescription: plain(rule.Summary), HelpURI: home + "/blob/main/docs/rules.md#" + rule.ID}
-		descriptor.DefaultConfiguration.Level = levels[rule.Default]
+	for _, check := range policies.Checks() {
+		descriptor := reportingDescriptor{ID: check.ID, ShortDescription: plain(check.Summary)}
+		descriptor.HelpURI = home + "/blob/main/docs/rules.md#" + check.ID
+		descriptor.DefaultConfiguration.Level = levels[check.Default]
 		all = append(all, descriptor)
 	}
 	return all

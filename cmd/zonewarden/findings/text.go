@@ -18,13 +18,15 @@ func (r *Report) writeText(to io.Writer) error {
 		if f.File != "" {
 			fmt.Fprintf(out, "%s:%d: ", terminal.Escape(f.File), f.Line)
 		}
-		fmt.Fprintf(out, "%s [%s] %s\n    %s: %s\n", palette.Paint(severityStyles[f.Severity], string(f.Severity)), f.Rule,
-			palette.Paint(terminal.Bold, terminal.Escape(f.object())), palette.Paint(terminal.Faint, terminal.Escape(f.Path)), terminal.Escape(f.Message))
+		severity := palette.Paint(severityStyles[f.Severity], string(f.Severity))
+		fmt.Fprintf(out, "%s [%s] %s\n", severity, f.Rule, palette.Paint(terminal.Bold, terminal.Escape(f.object())))
+		fmt.Fprintf(out, "    %s: %s\n", palette.Paint(terminal.Faint, terminal.Escape(f.Path)), terminal.Escape(f.Message))
 	}
 	if len(r.Findings) > 0 {
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "Checked %s and %s: %s, %s.\n", terminal.Count(r.Rules, "DestinationRule"), terminal.Count(r.Deployments, "Deployment"),
+	fmt.Fprintf(out, "Checked %s and %s: %s, %s.\n",
+		terminal.Count(r.Rules, "DestinationRule"), terminal.Count(r.Deployments, "Deployment"),
 		terminal.Count(r.Count(policies.Deny), "denial"), terminal.Count(r.Count(policies.Warn), "warning"))
 	return out.Flush()
 }

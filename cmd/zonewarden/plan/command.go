@@ -41,6 +41,7 @@ FILE holds one or more YAML or JSON documents like this one:
 	command.Flags().StringVarP(&file, "filename", "f", "", "file that describes the services, or - for standard input")
 	command.Flags().StringVarP(&format, "output", "o", "text", "output format: text or json")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(Formats, cobra.ShellCompDirectiveNoFileComp)))
+	completions := cobra.FixedCompletions(Formats, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", completions))
 	return command
 }

@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
+	"github.com/zonewarden/zonewarden/cluster/manifest"
 )
+
+const maxInputBytes = 64 << 20
 
 // printer writes the plan of the document with that number, counted from 1.
 type printer func(out io.Writer, number int, problem solver.Problem, plan solver.Plan) error
@@ -26,22 +30,22 @@ func Run(in io.Reader, out io.Writer, format string) error {
 		return fmt.Errorf("unknown output format %q: use text or json", format)
 	}
 	buffered := bufio.NewWriter(out)
-	err := planEach(in, buffered, printPlan)
+	name := manifest.Stdin
+	if file, ok := in.(*os.File); ok && file != os.Stdin {
+		name = file.Name()
+	}
+	err := planEach(name, in, buffered, printPlan)
 	return cmp.Or(err, buffered.Flush())
 }
 
-func planEach(in io.Reader, out io.Writer, printPlan printer) error {
-	text, err := readText(in)
-	if err != nil {
-		return err
-	}
+func planEach(name string, in io.Reader, out io.Writer, printPlan printer) error {
 	number := 0
-	for document, err := range documents(text) {
-		number++
-		var problem solver.Problem
-		if err == nil {
-			problem, err = problemOf(document)
+	for _, document := range manifest.Stream(name, in, maxInputBytes) {
+		problem, err := problemOf(document)
+		if errors.Is(err, manifest.ErrEmpty) {
+			continue
 		}
+		number++
 		if err != nil {
 			return fmt.Errorf("document %d: %w", number, err)
 		}

@@ -1,7 +1,6 @@
-package ruleschema
+package strict
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -13,12 +12,12 @@ var separators = strings.NewReplacer("_", "", "-", "")
 
 // fixFor says what was probably meant by a key of the object at the end of the trail.
 func fixFor(key string, trail []step) string {
-	here, plain := trail[len(trail)-1].schema, separators.Replace(key)
-	nearest := func(s *schema) string {
-		return spelling.Nearest(plain, s.names)
+	here := trail[len(trail)-1].schema
+	nearest := func(s *Schema) string {
+		return spelling.Nearest(separators.Replace(key), s.names)
 	}
-	exact := func(s *schema) string {
-		if s.fields[key] == nil {
+	exact := func(s *Schema) string {
+		if s.Fields[key] == nil {
 			return ""
 		}
 		return key
@@ -40,33 +39,29 @@ func fixFor(key string, trail []step) string {
 
 // search looks for a field below the trail's end, then below each object around it. The
 // shallowest wins, so that a top-level place is named before the same one within a port entry.
-func search(trail []step, find func(*schema) string) (place, name string) {
+func search(trail []step, find func(*Schema) string) (place, name string) {
 	type candidate struct {
-		schema *schema
+		schema *Schema
 		path   string
 	}
 	for end := range slices.Backward(trail) {
 		for queue := []candidate{{trail[end].schema, pathOf(trail[:end+1])}}; len(queue) > 0; queue = queue[1:] {
 			at := queue[0]
-			if name := find(at.schema); name != "" {
-				return cmp.Or(prefixed("in ", at.path), "at the top level"), name
+			switch name := find(at.schema); {
+			case name != "" && at.path == "":
+				return "at the top level", name
+			case name != "":
+				return "in " + at.path, name
 			}
-			if at.schema.kind == list {
-				queue = append(queue, candidate{at.schema.each, at.path + "[]"})
+			if at.schema.Kind == List {
+				queue = append(queue, candidate{at.schema.Each, at.path + "[]"})
 			}
 			for _, field := range at.schema.names {
-				if child := at.schema.fields[field]; child.kind == object || child.kind == list {
-					queue = append(queue, candidate{child, join(at.path, field)})
+				if child := at.schema.Fields[field]; child.Kind == Object || child.Kind == List {
+					queue = append(queue, candidate{child, Join(at.path, field)})
 				}
 			}
 		}
 	}
 	return "", ""
-}
-
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }

@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxDepth is far past any real document. It stops an alias within its own anchor.
+const maxDepth = 100
+
+// asWritten converts a document to JSON. Unlike kubectl's conversion it keeps repeated keys, and
+// does not read 020 as octal.
+func (d *Document) asWritten(dialect Dialect) (string, *Problem) {
+	if d.broken != nil || d.isJSON {
+		return d.text, d.broken
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(d.text), &root); err != nil {
+		return "", d.syntaxProblem(err)
+	}
+	if len(root.Content) == 0 {
+		return "null", nil
+	}
+	w := jsonWriter{dialect: dialect}
+	w.value(root.Content[0], maxDepth)
+	if w.fault != "" {
+		return "", &Problem{d.file, d.line, w.fault}
+	}
+	return w.String(), nil
+}
+
+type jsonWriter struct {
+	strings.Builder
+	dialect Dialect
+	fault   string
+}
+
+func (w *jsonWriter) value(node *yaml.Node, depth int) {
+	switch {
+	case w.fault != "":
+	case depth == 0:
+		w.fault = "is nested too deeply, or has an anchor that contains itself"
+	case w.Len() > maxYAMLBytes:
+		w.fault = tooLarge
+	case node.Kind == yaml.AliasNode:
+		w.value(node.Alias, depth-1)
+	case node.Kind == yaml.ScalarNode:
+		w.WriteString(w.scalar(node))
+	case node.Kind == yaml.SequenceNode:
+		w.WriteByte('[')
+		for i, item := range node.Content {
+			if i > 0 {
+				w.WriteByte(',')
+			}
+			w.value(item, depth-1)
+		}
+		w.WriteByte(']')
+	default:
+		w.mapping(node, depth)
+	}
+}
+
+func (w *jsonWriter) mapping(node *yaml.Node, depth int) {
+	entries := node.Content
+	if slices.ContainsFunc(entries, func(key *yaml.Node) bool { return key.Tag == "!!merge" }) {
+		var merged map[string]yaml.Node
+		if err := node.Decode(&merged); err != nil {
+			w.fault = "has a merge key that cannot be applied, or a repeated key beside one"
+		}
+		entries = nil
+		for key, value := range merged {
+			entries = append(entries, &yaml.Node{Value: key}, &value)
+		}
+	}
+	w.WriteByte('{')
+	for i := 0; i < len(entries); i += 2 {
+		if i > 0 {
+			w.WriteByte(',')
+		}
+		w.WriteString(quote(entries[i].Value))
+		w.WriteByte(':')
+		w.value(entries[i+1], depth-1)
+	}
+	w.WriteByte('}')
+}
+
+var oldBooleans = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+func (w *jsonWriter) scalar(node *yaml.Node) string {
+	switch node.Tag {
+	case "!!null":
+		return "null"
+	case "!!bool":
+		return strconv.FormatBool(strings.EqualFold(node.Value, "true"))
+	case "!!int", "!!float":
+		number, err := strconv.ParseFloat(node.Value, 64)
+		if err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) {
+			return strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	if w.dialect == HelmValues && node.Style == 0 {
+		if boolean := oldBooleans[strings.ToLower(node.Value)]; boolean != "" {
+			return boolean
+		}
+	}
+	return quote(node.Value)
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // A string always encodes.
+	return string(quoted)
+}
