@@ -83,7 +83,7 @@ func readObject(object *manifest.Object, namespace string) reading {
 		key := cluster.Key{Namespace: namespace, Name: object.Name}
 		return reading{state: stateObject{identity{kind, key}, object}}
 	case object.Kind == "Deployment" && object.APIVersion == "apps/v1":
-		read, err := workload.Read(object.JSON)
+		read, err := workload.Deployment.Read(object.JSON)
 		if err != nil {
 			return reading{problems: []manifest.Problem{problemOf(object, err)}}
 		}

@@ -36,7 +36,7 @@ func (c *checker) checkStored(ctx context.Context, request Request) error {
 		object := c.subject(string(cluster.DestinationRules), rule.Namespace, rule.Name, nil)
 		return object.with(c.judge.DestinationRule(rule, nil, object.options))
 	})...)
-	err = live.EachDeployment(ctx, request.Cluster, namespace, func(d *workload.Workload) {
+	err = live.EachWorkload(ctx, request.Cluster, namespace, func(d *workload.Workload) {
 		object := c.subject(deploymentKind, d.Namespace, d.Name, nil)
 		c.add(&c.report.Deployments, object.with(c.judge.Deployment(d, nil, object.options)))
 	})
