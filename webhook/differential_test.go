@@ -103,7 +103,8 @@ func stockBlock(balancer *istio.LoadBalancerSettings, outlier *istio.OutlierDete
 	if balancer == nil {
 		return block
 	}
-	block.Balancer = &locality.LoadBalancer{Passthrough: balancer.GetSimple() == istio.LoadBalancerSettings_PASSTHROUGH, ConsistentHash: balancer.GetConsistentHash() != nil}
+	block.Balancer = &locality.LoadBalancer{Passthrough: balancer.GetSimple() == istio.LoadBalancerSettings_PASSTHROUGH}
+	block.Balancer.ConsistentHash = balancer.GetConsistentHash() != nil
 	if balancer.ZoneAwareLbSetting != nil {
 		block.Balancer.ZoneAware = &locality.Setting{}
 	}
@@ -156,12 +157,17 @@ func TestRulesReadAsTheStockDecoderReadsThem(t *testing.T) {
 			Namespace: stock.Metadata.Namespace, Name: stock.Metadata.Name, BalanceLabel: stock.Metadata.Labels[keys.Balance],
 			Controlled: metav1.GetControllerOf(&stock.Metadata) != nil,
 			Annotations: destinationrule.Annotations{
-				Ignore: stock.Metadata.Annotations[keys.Ignore], Drain: stock.Metadata.Annotations[keys.Drain], MaxOverloadPercent: stock.Metadata.Annotations[keys.MaxOverloadPercent],
+				Ignore: stock.Metadata.Annotations[keys.Ignore], Drain: stock.Metadata.Annotations[keys.Drain],
+				MaxOverloadPercent: stock.Metadata.Annotations[keys.MaxOverloadPercent],
 			},
-			Spec: &locality.Spec{Host: stock.Spec.Host, ExportTo: stock.Spec.ExportTo, Selector: stock.Spec.WorkloadSelector.GetMatchLabels(), Policy: stockPolicy(stock.Spec.TrafficPolicy, "")},
+			Spec: &locality.Spec{
+				Host: stock.Spec.Host, ExportTo: stock.Spec.ExportTo, Selector: stock.Spec.WorkloadSelector.GetMatchLabels(),
+				Policy: stockPolicy(stock.Spec.TrafficPolicy, ""),
+			},
 		}
 		for _, subset := range stock.Spec.Subsets {
-			want.Spec.Subsets = append(want.Spec.Subsets, locality.Subset{Name: subset.Name, Labels: subset.Labels, Policy: stockPolicy(subset.TrafficPolicy, subset.Name)})
+			policy := stockPolicy(subset.TrafficPolicy, subset.Name)
+			want.Spec.Subsets = append(want.Spec.Subsets, locality.Subset{Name: subset.Name, Labels: subset.Labels, Policy: policy})
 		}
 		got, err := weights.ReadStripped(text)
 		must(t, err)
@@ -178,7 +184,7 @@ func TestDeploymentsReadAsTheStockDecoderReadsThem(t *testing.T) {
 		text := s.value("", gjson.ParseBytes(toJSON(t, cases[name].object.String())))
 		var stock appsv1.Deployment
 		must(t, stockjson.UnmarshalCaseSensitivePreserveInts([]byte(text), &stock))
-		got, err := workload.Read(text)
+		got, err := workload.Deployment.Read(text)
 		must(t, err)
 		pod := stock.Spec.Template.Spec
 		constraints := make([]corev1.TopologySpreadConstraint, len(got.Constraints))
@@ -189,7 +195,8 @@ func TestDeploymentsReadAsTheStockDecoderReadsThem(t *testing.T) {
 		diff := cmp.Diff(pod.TopologySpreadConstraints, constraints, cmpopts.EquateEmpty()) +
 			cmp.Diff(stock.Spec.Template.Labels, got.PodLabels()) +
 			cmp.Diff([]string{stock.Name, stock.Labels[keys.Spread], stock.Annotations[keys.Injected]}, []string{got.Name, got.SpreadLabel, got.Mark}) +
-			cmp.Diff([]bool{metav1.GetControllerOf(&stock) != nil, len(pod.Volumes) > 0, stock.Annotations != nil}, []bool{got.Controlled, got.MountsClaim(), got.HasAnnotations()})
+			cmp.Diff([]bool{metav1.GetControllerOf(&stock) != nil, len(pod.Volumes) > 0, stock.Annotations != nil},
+				[]bool{got.Controlled, got.MountsClaim(), got.HasAnnotations()})
 		if diff != "" {
 			t.Fatalf("%s\n%s", text, diff)
 		}

@@ -98,14 +98,18 @@ func TestRenderChangesOnlyTheWeightsAndUndoGivesTheSpecBack(t *testing.T) {
 			if !got.SameAs(&want) {
 				t.Fatalf("%v routes by %+v, want %+v, in %s", before.Scope, got, want, stored.SpecJSON)
 			}
-			for _, field := range [][2]string{{"tls", "@this"}, {"connectionPool", "@this"}, {"outlierDetection", "@this"}, {"loadBalancer", "{simple,warmup}"}} {
-				was, is := effective(spec, before.Scope, field[0]).Get(field[1]), effective(stored.SpecJSON, before.Scope, field[0]).Get(field[1])
-				if !jsonread.Same(was.Raw, is.Raw) {
-					t.Fatalf("%v: %s went from %s to %s in %s", before.Scope, field[0], was.Raw, is.Raw, stored.SpecJSON)
-				}
-			}
+			wantSameSettings(t, spec, stored.SpecJSON, before.Scope)
 		}
 	})
+}
+
+func wantSameSettings(t *rapid.T, written, stored string, scope locality.Scope) {
+	for _, field := range [][2]string{{"tls", "@this"}, {"connectionPool", "@this"}, {"outlierDetection", "@this"}, {"loadBalancer", "{simple,warmup}"}} {
+		was, is := effective(written, scope, field[0]).Get(field[1]), effective(stored, scope, field[0]).Get(field[1])
+		if !jsonread.Same(was.Raw, is.Raw) {
+			t.Fatalf("%v: %s went from %s to %s in %s", scope, field[0], was.Raw, is.Raw, stored)
+		}
+	}
 }
 
 type fataler interface{ Fatal(...any) }

@@ -13,7 +13,7 @@ import (
 var (
 	lastAppliedPath = path{"metadata", "annotations", gjson.Escape(corev1.LastAppliedConfigAnnotation)}
 	ownedMark       = path{"fieldsV1", "f:metadata", "f:annotations", gjson.Escape("f:" + keys.Weights)}
-	ownedDistribute = path{"fieldsV1", "f:spec", "f:trafficPolicy", "f:loadBalancer", "f:localityLbSetting", "f:distribute"}
+	ownedDistribute = ownedPolicy.and("f:loadBalancer", "f:localityLbSetting", "f:distribute")
 )
 
 // declaredWeights returns the scopes for which the user's manifest has distribute. A manifest that has our mark is

@@ -22,7 +22,8 @@ func FuzzAnnotations(f *testing.F) {
 		rule := read(t, `{"spec":`+stored+`}`)
 		rule.Annotations = destinationrule.Annotations{MaxOverloadPercent: text, MaxRatePerEndpoint: text, Callers: text, Drain: text}
 		options, _ := rule.Options()
-		if percent := options.MaxOverloadPercent; percent != nil && (*percent < 0 || *percent > destinationrule.MaxOverloadLimit) || !(options.MaxRatePerEndpoint >= 0) {
+		percent := options.MaxOverloadPercent
+		if percent != nil && (*percent < 0 || *percent > destinationrule.MaxOverloadLimit) || !(options.MaxRatePerEndpoint >= 0) {
 			t.Errorf("got %+v", options)
 		}
 		rule.Annotations.Weights = text

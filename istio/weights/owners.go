@@ -14,7 +14,8 @@ import (
 var (
 	ownersPath   = path{"metadata", "managedFields"}
 	ownedSubsets = path{"fieldsV1", "f:spec", "f:subsets"}
-	ownedPorts   = path{"fieldsV1", "f:spec", "f:trafficPolicy", "f:portLevelSettings"}
+	ownedPolicy  = path{"fieldsV1", "f:spec", "f:trafficPolicy"}
+	ownedPorts   = ownedPolicy.and("f:portLevelSettings")
 	atomicLists  = []struct{ inSpec, inOwner path }{{subsetsPath, ownedSubsets}, {portsPath, ownedPorts}}
 )
 
