@@ -63,23 +63,24 @@ type cached struct {
 
 func (c *cached) get(epoch int, resolve func() *Service) *Service {
 	if c.resolved == nil || c.epoch != epoch {
-		c.resolved, c.epoch = resolve(), epoch
+		c.resolved = resolve()
+		c.epoch = epoch
 	}
 	return c.resolved
 }
 
-// gathering groups pods that have the same labels and locality.
-type gathering map[gatherKey]locality.Endpoints
+// podGrouping groups pods that have the same labels and locality.
+type podGrouping map[groupingKey]locality.Endpoints
 
-type gatherKey struct {
+type groupingKey struct {
 	at      locality.Locality
 	groupID string
 }
 
 // addPod takes a nil group for an endpoint whose pod is unknown.
-func (g gathering) addPod(id string, group *podGroup, at locality.Locality, ready bool) {
+func (g podGrouping) addPod(id string, group *podGroup, at locality.Locality, ready bool) {
 	group = cmp.Or(group, &unknownPods)
-	key := gatherKey{at, group.id}
+	key := groupingKey{at, group.id}
 	endpoints := g[key]
 	endpoints.Locality, endpoints.Labels = at, group.labels
 	if ready {
@@ -96,8 +97,8 @@ var (
 	rosterSeed  = maphash.MakeSeed()
 )
 
-func (g gathering) sorted() []locality.Endpoints {
-	order := slices.SortedFunc(maps.Keys(g), func(a, b gatherKey) int {
+func (g podGrouping) sorted() []locality.Endpoints {
+	order := slices.SortedFunc(maps.Keys(g), func(a, b groupingKey) int {
 		return cmp.Or(a.at.Compare(b.at), strings.Compare(a.groupID, b.groupID))
 	})
 	endpoints := make([]locality.Endpoints, len(order))
@@ -107,10 +108,10 @@ func (g gathering) sorted() []locality.Endpoints {
 	return endpoints
 }
 
-func (v *View) gatherPods(into gathering, ns *namespace, selector map[string]string) {
+func (v *View) gatherPods(into podGrouping, ns *namespace, selector map[string]string) {
 	selected := map[*podGroup]bool{}
 	for _, group := range ns.podGroups {
-		if selects(selector, group.labels) {
+		if locality.Selects(selector, group.labels) {
 			selected[group] = true
 		}
 	}
@@ -122,8 +123,4 @@ func (v *View) gatherPods(into gathering, ns *namespace, selector map[string]str
 			into.addPod(name, p.group, v.locate(p.group, p.node.Value(), ""), p.state == podReady)
 		}
 	}
-}
-
-func selects(selector, workloadLabels map[string]string) bool {
-	return (&locality.Endpoints{Labels: workloadLabels}).HasLabels(selector)
 }

@@ -12,8 +12,10 @@ type endpointSet struct {
 	groups     []locality.Endpoints
 	localities []locality.Locality
 	// byLabel lists the groups that have each key and value. Most services never need it.
-	byLabel func() map[[2]string][]int
+	byLabel func() map[label][]int
 }
+
+type label struct{ key, value string }
 
 func newEndpointSet(groups []locality.Endpoints) *endpointSet {
 	localities := make([]locality.Locality, len(groups))
@@ -21,15 +23,16 @@ func newEndpointSet(groups []locality.Endpoints) *endpointSet {
 		localities[i] = groups[i].Locality
 	}
 	slices.SortFunc(localities, locality.Locality.Compare)
-	return &endpointSet{slices.Clip(groups), slices.Clip(slices.Compact(localities)), sync.OnceValue(func() map[[2]string][]int {
-		index := map[[2]string][]int{}
+	byLabel := sync.OnceValue(func() map[label][]int {
+		index := map[label][]int{}
 		for i := range groups {
 			for key, value := range groups[i].Labels {
-				index[[2]string{key, value}] = append(index[[2]string{key, value}], i)
+				index[label{key, value}] = append(index[label{key, value}], i)
 			}
 		}
 		return index
-	})}
+	})
+	return &endpointSet{slices.Clip(groups), slices.Clip(slices.Compact(localities)), byLabel}
 }
 
 func (e *endpointSet) withLabels(labels map[string]string) []locality.Endpoints {
@@ -43,12 +46,13 @@ func (e *endpointSet) withLabels(labels map[string]string) []locality.Endpoints 
 		if locality.IsTopologyKey(key) {
 			continue
 		}
-		if having := e.byLabel()[[2]string{key, value}]; !indexed || len(having) < len(candidates) {
+		if having := e.byLabel()[label{key, value}]; !indexed || len(having) < len(candidates) {
 			candidates, indexed = having, true
 		}
 	}
 	if !indexed {
-		return slices.DeleteFunc(slices.Clone(e.groups), func(group locality.Endpoints) bool { return !group.HasLabels(labels) })
+		outside := func(group locality.Endpoints) bool { return !group.HasLabels(labels) }
+		return slices.DeleteFunc(slices.Clone(e.groups), outside)
 	}
 	selected := make([]locality.Endpoints, 0, len(candidates))
 	for _, i := range candidates {

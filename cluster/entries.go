@@ -98,7 +98,8 @@ func (v *View) setEntry(key Key, next *entry) {
 		delete(v.splitDNS, previous)
 		ns.declare(previous.endpoints, -1)
 		for _, host := range previous.hosts {
-			if v.entries[host] = slices.DeleteFunc(v.entries[host], func(e *entry) bool { return e == previous }); len(v.entries[host]) == 0 {
+			v.entries[host] = slices.DeleteFunc(v.entries[host], func(e *entry) bool { return e == previous })
+			if len(v.entries[host]) == 0 {
 				delete(v.entries, host)
 			}
 		}
@@ -109,7 +110,8 @@ func (v *View) setEntry(key Key, next *entry) {
 	}
 	ns.entries[key.Name] = next
 	ns.declare(next.endpoints, 1)
-	if next.resolution == DNS && slices.ContainsFunc(next.endpoints, func(e locality.Endpoints) bool { return e.Locality != next.endpoints[0].Locality }) {
+	elsewhere := func(e locality.Endpoints) bool { return e.Locality != next.endpoints[0].Locality }
+	if next.resolution == DNS && slices.ContainsFunc(next.endpoints, elsewhere) {
 		v.splitDNS[next] = true
 	}
 	for _, host := range next.hosts {
@@ -134,7 +136,7 @@ func (v *View) expireEntry(e *entry) {
 
 func (v *View) expireSelectingEntries(ns *namespace, workloadLabels map[string]string) {
 	for _, e := range ns.entries {
-		if e.selector != nil && selects(e.selector, workloadLabels) {
+		if e.selector != nil && locality.Selects(e.selector, workloadLabels) {
 			v.expireEntry(e)
 		}
 	}
@@ -144,12 +146,13 @@ func (v *View) resolveEntry(e *entry) *Service {
 	ns := v.peek(e.key.Namespace)
 	endpoints := e.endpoints
 	if e.selector != nil {
-		gathered := gathering{}
+		gathered := podGrouping{}
 		v.gatherPods(gathered, ns, e.selector)
 		endpoints = ns.selectWorkloads(e.selector)
 		for _, group := range gathered.sorted() {
 			// Unlike a Service, an entry gets no unready pods from istiod.
-			if group.Unready = 0; group.Ready > 0 {
+			group.Unready = 0
+			if group.Ready > 0 {
 				endpoints = append(endpoints, group)
 			}
 		}

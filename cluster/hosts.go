@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -22,6 +23,21 @@ func (v *View) serviceKey(host string) (Key, bool) {
 	return Key{Namespace: namespace, Name: name}, isService && namespace != "" && !strings.Contains(namespace, ".")
 }
 
+// ruleHosts yields a host and then each wildcard that covers it, longest first. A wildcard may
+// stand for part of a label, as in "*-canary.example.com".
+func ruleHosts(host string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(host) {
+			return
+		}
+		for from := range len(host) + 1 {
+			if !yield("*" + host[from:]) {
+				return
+			}
+		}
+	}
+}
+
 // Service returns what a full host name means to callers in a namespace, or nil. It never
 // returns one that Istio does not export to them.
 func (v *View) Service(host, client string) *Service {
@@ -33,7 +49,7 @@ func (v *View) Service(host, client string) *Service {
 func (v *View) service(host, client string) *Service {
 	if key, isService := v.serviceKey(host); isService {
 		s := v.peek(key.Namespace).services[key.Name]
-		if s != nil && s.exists && exported(s.exportTo, v.mesh.serviceExportTo, key.Namespace, client) {
+		if s != nil && s.exists && v.mesh.exported(s.exportTo, key.Namespace, client) {
 			return s.get(v.epoch, func() *Service { return v.resolveService(s) })
 		}
 	}
@@ -41,7 +57,7 @@ func (v *View) service(host, client string) *Service {
 	// their endpoints.
 	var chosen []*Service
 	for _, e := range v.entries[host] {
-		if !exported(e.exportTo, v.mesh.serviceExportTo, e.key.Namespace, client) {
+		if !v.mesh.exported(e.exportTo, e.key.Namespace, client) {
 			continue
 		}
 		if len(chosen) > 0 && chosen[0].Namespace != e.key.Namespace {
@@ -134,7 +150,7 @@ func (v *View) SplitDNSHost(ruleHost, client string) string {
 	for e := range v.splitDNS {
 		for _, host := range e.hosts {
 			matches := host == ruleHost || wildcard && strings.HasSuffix(host, suffix)
-			if matches && (first == "" || host < first) && exported(e.exportTo, v.mesh.serviceExportTo, e.key.Namespace, client) {
+			if matches && (first == "" || host < first) && v.mesh.exported(e.exportTo, e.key.Namespace, client) {
 				first = host
 			}
 		}

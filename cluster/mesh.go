@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
@@ -11,13 +10,15 @@ import (
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/precedence"
 )
 
 // mesh holds the parts of Istio's MeshConfig that bear on locality.
 type mesh struct {
-	rootNamespace                 string
-	balancer                      locality.LoadBalancer
-	serviceExportTo, ruleExportTo []string
+	rootNamespace   string
+	ruleExportTo    []string
+	balancer        locality.LoadBalancer
+	serviceExportTo []string
 }
 
 func (v *View) setMesh(key Key, text string) error {
@@ -30,13 +31,11 @@ func (v *View) setMesh(key Key, text string) error {
 	}
 	config := gjson.ParseBytes(converted)
 	var in jsonread.Reader
-	next := mesh{
-		rootNamespace:   cmp.Or(in.String(config.Get("rootNamespace")), v.options.IstioNamespace),
-		serviceExportTo: in.Strings(config.Get("defaultServiceExportTo")),
-		ruleExportTo:    in.Strings(config.Get("defaultDestinationRuleExportTo")),
-	}
+	next := mesh{serviceExportTo: in.Strings(config.Get("defaultServiceExportTo"))}
+	next.rootNamespace = cmp.Or(in.String(config.Get("rootNamespace")), v.options.IstioNamespace)
+	next.ruleExportTo = in.Strings(config.Get("defaultDestinationRuleExportTo"))
 	next.balancer, err = destinationrule.ReadMesh(config)
-	if err = cmp.Or(err, in.Err()); err != nil {
+	if err := cmp.Or(err, in.Err()); err != nil {
 		return fmt.Errorf("data.mesh: %w", err)
 	}
 	v.mesh = next
@@ -56,12 +55,10 @@ func (v *View) Defaults(service *Service) locality.Defaults {
 	return defaults
 }
 
-// exported reports whether an object of the owner namespace is visible to the client one.
-func exported(exportTo, meshDefault []string, owner, client string) bool {
+// exported reports whether a service of the owner namespace is visible to the client one.
+func (m *mesh) exported(exportTo []string, owner, client string) bool {
 	if len(exportTo) == 0 {
-		exportTo = meshDefault
+		exportTo = m.serviceExportTo
 	}
-	return len(exportTo) == 0 || slices.ContainsFunc(exportTo, func(target string) bool {
-		return target == "*" || target == client || target == "." && owner == client
-	})
+	return precedence.Exported(exportTo, owner, client)
 }

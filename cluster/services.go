@@ -65,7 +65,8 @@ func (v *View) expireService(s *service) {
 func (v *View) setService(key Key, object *corev1.Service) {
 	s := v.serviceFor(key)
 	defer v.expireService(s)
-	if s.exists = object != nil; !s.exists {
+	s.exists = object != nil
+	if !s.exists {
 		return
 	}
 	switch {
@@ -76,7 +77,8 @@ func (v *View) setService(key Key, object *corev1.Service) {
 	default:
 		s.resolution = Static
 	}
-	s.selector, s.aliasOf = object.Spec.Selector, strings.TrimSuffix(object.Spec.ExternalName, ".")
+	s.selector = object.Spec.Selector
+	s.aliasOf = strings.TrimSuffix(object.Spec.ExternalName, ".")
 	s.exportTo = destinationrule.SplitList(object.Annotations["networking.istio.io/exportTo"])
 	s.ports = make(map[uint32]string, len(object.Spec.Ports))
 	for _, port := range object.Spec.Ports {
@@ -94,28 +96,33 @@ func (v *View) setSlice(key Key, object *discoveryv1.EndpointSlice) {
 	if owner, held := ns.sliceOwners[key.Name]; held {
 		s := ns.services[owner]
 		for _, endpoint := range s.slices[key.Name].endpoints {
-			ns.unback(endpoint, s)
+			ns.removeBacker(endpoint, s)
 		}
 		delete(s.slices, key.Name)
 		delete(ns.sliceOwners, key.Name)
 		v.expireService(s)
 	}
-	if object == nil || object.Labels[discoveryv1.LabelServiceName] == "" || object.AddressType == discoveryv1.AddressTypeFQDN {
+	if object == nil || object.AddressType == discoveryv1.AddressTypeFQDN {
 		return
 	}
-	s := v.serviceFor(Key{Namespace: key.Namespace, Name: object.Labels[discoveryv1.LabelServiceName]})
+	owner := object.Labels[discoveryv1.LabelServiceName]
+	if owner == "" {
+		return
+	}
+	s := v.serviceFor(Key{Namespace: key.Namespace, Name: owner})
 	read := readSlice(object)
 	for _, endpoint := range read.endpoints {
 		if endpoint.isPod {
 			ns.backers[endpoint.id] = append(ns.backers[endpoint.id], s)
 		}
 	}
-	s.slices[key.Name], ns.sliceOwners[key.Name] = read, s.key.Name
+	s.slices[key.Name] = read
+	ns.sliceOwners[key.Name] = owner
 	v.expireService(s)
 }
 
-// unback removes one mention: a dual-stack pod stands in two slices of the same Service.
-func (ns *namespace) unback(endpoint sliceEndpoint, s *service) {
+// removeBacker removes one mention: a dual-stack pod stands in two slices of the same Service.
+func (ns *namespace) removeBacker(endpoint sliceEndpoint, s *service) {
 	backed := ns.backers[endpoint.id]
 	if at := slices.Index(backed, s); at >= 0 && len(backed) > 1 {
 		ns.backers[endpoint.id] = slices.Delete(backed, at, at+1)
@@ -171,7 +178,7 @@ func (v *View) resolveService(s *service) *Service {
 
 func (v *View) serviceEndpoints(s *service, wanted func(slice) bool) []locality.Endpoints {
 	ns := v.peek(s.key.Namespace)
-	gathered := gathering{}
+	gathered := podGrouping{}
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
 		sl := s.slices[name]

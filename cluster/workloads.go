@@ -43,7 +43,7 @@ func (v *View) countWorkload(ns *namespace, workload *locality.Endpoints, sign i
 	adjust(ns.declared, workload.Locality, sign)
 	v.expireSelectingEntries(ns, workload.Labels)
 	for _, s := range ns.services {
-		if len(s.selector) > 0 && selects(s.selector, workload.Labels) {
+		if len(s.selector) > 0 && locality.Selects(s.selector, workload.Labels) {
 			v.expireService(s)
 		}
 	}
@@ -53,7 +53,7 @@ func (v *View) countWorkload(ns *namespace, workload *locality.Endpoints, sign i
 func (ns *namespace) selectWorkloads(selector map[string]string) []locality.Endpoints {
 	var names []string
 	for name, workload := range ns.workloads {
-		if workload.Ready > 0 && selects(selector, workload.Labels) {
+		if workload.Ready > 0 && locality.Selects(selector, workload.Labels) {
 			names = append(names, name)
 		}
 	}

@@ -36,6 +36,9 @@ type Rule struct {
 	// Tampered is set when the mark lists additions that the spec no longer holds.
 	Tampered bool
 
+	// Unknown is set only for a rule read from a file: the API server drops such fields.
+	Unknown []UnknownField
+
 	// JSON is the whole object.
 	JSON string
 	// SpecJSON and WrittenJSON are the JSON of Spec and Written.
@@ -76,10 +79,15 @@ func (r *Rule) Balanced() bool {
 	return r.BalanceLabel == "enabled"
 }
 
+// SameObject reports whether two rules are versions of one object.
+func (r *Rule) SameObject(other *Rule) bool {
+	return r.Name == other.Name && r.Namespace == other.Namespace
+}
+
 // ConcernsLocality reports whether the rule is any of our business.
 func (r *Rule) ConcernsLocality() bool {
 	for block := range r.Spec.Blocks() {
-		if block.Outlier != nil || block.Balancer != nil && (block.Balancer.Locality != nil || block.Balancer.ZoneAware != nil) {
+		if block.Outlier != nil || block.Setting() != nil || block.Balancer != nil && block.Balancer.ZoneAware != nil {
 			return true
 		}
 	}

@@ -33,7 +33,8 @@ func ReadSpec(spec gjson.Result) *locality.Spec {
 }
 
 func (in *reader) count() {
-	if in.items++; in.items > MaxItems {
+	in.items++
+	if in.items > MaxItems {
 		in.Fail("within the limit of " + strconv.Itoa(MaxItems) + " subsets, port entries, rows and keys")
 	}
 }
@@ -54,7 +55,8 @@ func (in *reader) spec(value gjson.Result) *locality.Spec {
 		case "exportTo":
 			spec.ExportTo = in.strings(field)
 		case "workloadSelector":
-			if spec.Selector = in.StringMap(in.Opaque(field).Get("matchLabels")); spec.Selector == nil {
+			spec.Selector = in.StringMap(in.Opaque(field).Get("matchLabels"))
+			if spec.Selector == nil {
 				spec.Selector = map[string]string{}
 			}
 		case "trafficPolicy":
@@ -75,10 +77,14 @@ func locate(policy *locality.TrafficPolicy, owner *locality.Spec, subset string,
 	if policy == nil {
 		return
 	}
-	policy.Owner, policy.Scope.Subset, policy.Place = owner, subset, locality.Place{Subset: index, Port: locality.Outside}
+	place := func(block *locality.Block, port int) {
+		block.Owner = owner
+		block.Scope.Subset = subset
+		block.Place = locality.Place{Subset: index, Port: port}
+	}
+	place(&policy.Block, locality.Outside)
 	for i := range policy.Ports {
-		entry := &policy.Ports[i]
-		entry.Owner, entry.Scope.Subset, entry.Place = owner, subset, locality.Place{Subset: index, Port: i}
+		place(&policy.Ports[i], i)
 	}
 }
 
@@ -86,7 +92,8 @@ func locate(policy *locality.TrafficPolicy, owner *locality.Spec, subset string,
 func (in *reader) strings(value gjson.Result) []string {
 	var items []string
 	in.List(value, func(index int, item gjson.Result) {
-		if in.count(); index == maxListed {
+		in.count()
+		if index == maxListed {
 			in.Fail("within the limit of " + strconv.Itoa(maxListed) + " items")
 		}
 		items = append(items, in.name(in.String(item)))

@@ -34,16 +34,16 @@ func (l Locality) Nameable() bool {
 
 // Matches follows Istio for any text, valid or not.
 func (p Pattern) Matches(l Locality) bool {
-	return Parse(string(p)).admits(l)
+	return Parse(string(p)).covers(l)
 }
 
 // MatchesAny reports whether the pattern matches one of the localities.
 func (p Pattern) MatchesAny(localities []Locality) bool {
-	return slices.ContainsFunc(localities, Parse(string(p)).admits)
+	return slices.ContainsFunc(localities, Parse(string(p)).covers)
 }
 
-// admits reads the receiver as a split pattern.
-func (l Locality) admits(other Locality) bool {
+// covers reports whether l, a parsed pattern, matches a locality.
+func (l Locality) covers(other Locality) bool {
 	return (l.Region == other.Region || l.Region == "*") &&
 		(l.Zone == other.Zone || l.Zone == "*" || l.Zone == "") &&
 		(l.Subzone == other.Subzone || l.Subzone == "*" || l.Subzone == "")

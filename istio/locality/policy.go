@@ -64,7 +64,8 @@ func (s *Spec) Policies() []Policy {
 			continue
 		}
 		seen[subset.Name] = true
-		policies = subset.Policy.appendPolicies(policies, Policy{Scope: Scope{Subset: subset.Name}, Labels: subset.Labels}, parents)
+		blank := Policy{Scope: Scope{Subset: subset.Name}, Labels: subset.Labels}
+		policies = subset.Policy.appendPolicies(policies, blank, parents)
 	}
 	return policies
 }
@@ -83,13 +84,15 @@ func (t *TrafficPolicy) appendPolicies(policies []Policy, blank Policy, parents 
 		if port := entries[i].Scope.Port; port != 0 && !taken[port] {
 			taken[port] = true
 			policy := blank.overlay(&entries[i])
-			policy.Scope.Port, policy.bypassed = port, parents != nil && (own.passthrough() || onPort(parents, port).passthrough())
+			policy.Scope.Port = port
+			policy.bypassed = parents != nil && (own.passthrough() || onPort(parents, port).passthrough())
 			policies = append(policies, policy)
 		}
 	}
 	for _, parent := range parents {
 		policy := parent.overlay(own)
-		policy.Scope.Subset, policy.Labels = blank.Scope.Subset, blank.Labels
+		policy.Scope.Subset = blank.Scope.Subset
+		policy.Labels = blank.Labels
 		policy.bypassed = parent.BalancerFrom.passthrough()
 		if parent.Scope.Port == 0 {
 			policies[first] = policy

@@ -64,8 +64,7 @@ func (p *Policy) Routing(defaults Defaults) Routing {
 	}
 	if balancer.Locality == nil && balancer.ZoneAware == nil {
 		if preferred := distributionSettings[defaults.Distribution]; preferred != nil {
-			routing.Mode, routing.Source, routing.Setting = Failover, FromService, *preferred
-			return routing
+			return Routing{Mode: Failover, Source: FromService, Setting: *preferred}
 		}
 		balancer, routing.Source = defaults.Mesh, FromMesh
 	}

@@ -17,12 +17,15 @@ type rowJSON struct {
 
 // AppendJSON writes the row as an entry of distribute, as the API server would: compact and sorted.
 func (r Row) AppendJSON(out []byte) []byte {
-	out = append(gjson.AppendJSONString(append(out, `{"from":`...), string(r.From)), `,"to":{`...)
+	out = append(out, `{"from":`...)
+	out = gjson.AppendJSONString(out, string(r.From))
+	out = append(out, `,"to":{`...)
 	for i, weight := range r.SortedWeights() {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = strconv.AppendInt(append(gjson.AppendJSONString(out, string(weight.To)), ':'), weight.Percent, 10)
+		out = gjson.AppendJSONString(out, string(weight.To))
+		out = strconv.AppendInt(append(out, ':'), weight.Percent, 10)
 	}
 	return append(out, "}}"...)
 }

@@ -28,11 +28,17 @@ func (e *Endpoints) Capacity() int64 {
 // HasLabels reports whether the group has all of a subset's labels. Its locality counts as labels.
 func (e *Endpoints) HasLabels(wanted map[string]string) bool {
 	for key, value := range wanted {
-		if _, present := e.Labels[key]; labelValue(key, e.Locality, e.Labels) != value || value == "" && !present {
+		_, present := e.Labels[key]
+		if labelValue(key, e.Locality, e.Labels) != value || value == "" && !present {
 			return false
 		}
 	}
 	return true
+}
+
+// Selects reports whether a workload's labels have all of a selector's.
+func Selects(selector, labels map[string]string) bool {
+	return (&Endpoints{Labels: labels}).HasLabels(selector)
 }
 
 // Caller is a source of traffic.
@@ -103,10 +109,12 @@ func (r *Routing) pools(caller *Caller, endpoints []Endpoints, work *workspace) 
 	if work.indexes == nil {
 		work.indexes = make([]int, 2*len(endpoints))
 	}
-	order, ranks := work.indexes[:0:len(endpoints)], work.indexes[len(endpoints):]
+	order := work.indexes[:0:len(endpoints)]
+	ranks := work.indexes[len(endpoints):]
 	for i := range endpoints {
 		if group := &endpoints[i]; group.Ready > 0 || group.Unready > 0 && !r.HidesUnready {
-			order, ranks[i] = append(order, i), r.rank(caller, group)
+			order = append(order, i)
+			ranks[i] = r.rank(caller, group)
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int {
@@ -141,9 +149,10 @@ func (r *Routing) pools(caller *Caller, endpoints []Endpoints, work *workspace) 
 func applyRow(row *Row, pools []pool) []pool {
 	matched := 0
 	for _, weight := range row.To {
-		key, first, total := Parse(string(weight.To)), matched, 0.0
+		key := Parse(string(weight.To))
+		first, total := matched, 0.0
 		for i := matched; i < len(pools); i++ {
-			if key.admits(pools[i].locality) {
+			if key.covers(pools[i].locality) {
 				total += pools[i].weight
 				pools[matched], pools[i] = pools[i], pools[matched]
 				matched++
@@ -163,7 +172,8 @@ func tiers(pools []pool) iter.Seq2[[]pool, int] {
 		for len(pools) > 0 {
 			size, ready, total := 0, 0.0, 0.0
 			for ; size < len(pools) && pools[size].rank == pools[0].rank; size++ {
-				ready, total = ready+pools[size].ready, total+pools[size].total
+				ready += pools[size].ready
+				total += pools[size].total
 			}
 			if ready > 0 && !yield(pools[:size], max(1, int(min(100, overprovisioningPercent*ready/total)))) {
 				return
@@ -178,7 +188,8 @@ func tiers(pools []pool) iter.Seq2[[]pool, int] {
 func (r *Routing) shareOut(caller *Caller, pools []pool) {
 	available := 0
 	for _, percent := range tiers(pools) {
-		if available = min(100, available+percent); available == 100 {
+		available = min(100, available+percent)
+		if available == 100 {
 			break
 		}
 	}
@@ -191,7 +202,8 @@ func (r *Routing) shareOut(caller *Caller, pools []pool) {
 		} else {
 			r.shareTier(caller, tier, load, false)
 		}
-		if left -= load; left == 0 {
+		left -= load
+		if left == 0 {
 			break
 		}
 	}
@@ -202,7 +214,8 @@ func (r *Routing) shareOut(caller *Caller, pools []pool) {
 
 func (r *Routing) shareTier(caller *Caller, tier []pool, percent int, first bool) {
 	// istiod has Envoy weigh localities only for a setting that spells something out.
-	weighsLocalities := r.Mode != ZoneAware && len(r.Setting.Distribute)+len(r.Setting.Failover)+len(r.Setting.Priority) > 0
+	spelledOut := len(r.Setting.Distribute)+len(r.Setting.Failover)+len(r.Setting.Priority) > 0
+	weighsLocalities := spelledOut && r.Mode != ZoneAware
 	for i := range tier {
 		tier[i].share = tier[i].capacity
 		if weighsLocalities {

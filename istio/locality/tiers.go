@@ -73,8 +73,9 @@ func labelRank(priority []string, caller *Caller, endpoints *Endpoints) int {
 // fixedValue returns the value of the last "key=value" entry, which holds for every mention of the key.
 func fixedValue(priority []string, key string) (string, bool) {
 	for _, entry := range slices.Backward(priority) {
-		if len(entry) > len(key) && entry[len(key)] == '=' && strings.HasPrefix(entry, key) && strings.Count(entry, "=") == 1 {
-			return entry[len(key)+1:], true
+		name, value, fixed := strings.Cut(entry, "=")
+		if fixed && name == key && !strings.Contains(value, "=") {
+			return value, true
 		}
 	}
 	return "", false

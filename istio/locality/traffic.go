@@ -21,7 +21,11 @@ func (r *Routing) Traffic(callers []Caller, endpoints []Endpoints) Traffic {
 	// One allocation holds every row of figures.
 	figures := make([]float64, (len(callers)+2)*len(endpoints))
 	row := func(i int) []float64 { return slices.Clip(figures[i*len(endpoints) : (i+1)*len(endpoints)]) }
-	traffic := Traffic{Shares: make([][]float64, len(callers)), Received: row(len(callers)), Loads: row(len(callers) + 1)}
+	traffic := Traffic{
+		Shares:   make([][]float64, len(callers)),
+		Received: row(len(callers)),
+		Loads:    row(len(callers) + 1),
+	}
 	var work workspace
 	demand := 0.0
 	for i := range callers {
@@ -40,7 +44,8 @@ func (r *Routing) Traffic(callers []Caller, endpoints []Endpoints) Traffic {
 	}
 	for i, received := range traffic.Received {
 		if received > 0 {
-			traffic.Loads[i] = received / (traffic.Local + traffic.CrossZone) * float64(capacity) / float64(endpoints[i].Capacity())
+			share := received / (traffic.Local + traffic.CrossZone)
+			traffic.Loads[i] = share * float64(capacity) / float64(endpoints[i].Capacity())
 			traffic.Hottest = max(traffic.Hottest, traffic.Loads[i])
 		}
 	}
@@ -71,7 +76,8 @@ func (r *Routing) Steps(callers, groups int) int {
 	const perGroup = 8
 	keys, widest := 0, 0
 	for _, row := range r.Setting.Distribute {
-		keys, widest = keys+1+len(row.To), max(widest, len(row.To))
+		keys += 1 + len(row.To)
+		widest = max(widest, len(row.To))
 	}
 	return callers*(keys+groups*(perGroup+widest+len(r.Setting.Priority)+len(r.Setting.Failover))) + keys*groups
 }
