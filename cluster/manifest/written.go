@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -26,16 +26,16 @@ func (d *Document) asWritten(dialect Dialect) (string, *Problem) {
 	if len(root.Content) == 0 {
 		return "null", nil
 	}
-	w := jsonWriter{dialect: dialect}
+	w := jsonWriter{dialect: dialect, json: make([]byte, 0, 2*len(d.text))}
 	w.value(root.Content[0], maxDepth)
 	if w.fault != "" {
 		return "", &Problem{d.file, d.line, w.fault}
 	}
-	return w.String(), nil
+	return string(w.json), nil
 }
 
 type jsonWriter struct {
-	strings.Builder
+	json    []byte
 	dialect Dialect
 	fault   string
 }
@@ -45,21 +45,21 @@ func (w *jsonWriter) value(node *yaml.Node, depth int) {
 	case w.fault != "":
 	case depth == 0:
 		w.fault = "is nested too deeply, or has an anchor that contains itself"
-	case w.Len() > maxYAMLBytes:
+	case len(w.json) > maxYAMLBytes:
 		w.fault = tooLarge
 	case node.Kind == yaml.AliasNode:
 		w.value(node.Alias, depth-1)
 	case node.Kind == yaml.ScalarNode:
-		w.WriteString(w.scalar(node))
+		w.json = w.appendScalar(w.json, node)
 	case node.Kind == yaml.SequenceNode:
-		w.WriteByte('[')
+		w.json = append(w.json, '[')
 		for i, item := range node.Content {
 			if i > 0 {
-				w.WriteByte(',')
+				w.json = append(w.json, ',')
 			}
 			w.value(item, depth-1)
 		}
-		w.WriteByte(']')
+		w.json = append(w.json, ']')
 	default:
 		w.mapping(node, depth)
 	}
@@ -77,41 +77,36 @@ func (w *jsonWriter) mapping(node *yaml.Node, depth int) {
 			entries = append(entries, &yaml.Node{Value: key}, &value)
 		}
 	}
-	w.WriteByte('{')
+	w.json = append(w.json, '{')
 	for i := 0; i < len(entries); i += 2 {
 		if i > 0 {
-			w.WriteByte(',')
+			w.json = append(w.json, ',')
 		}
-		w.WriteString(quote(entries[i].Value))
-		w.WriteByte(':')
+		w.json = gjson.AppendJSONString(w.json, entries[i].Value)
+		w.json = append(w.json, ':')
 		w.value(entries[i+1], depth-1)
 	}
-	w.WriteByte('}')
+	w.json = append(w.json, '}')
 }
 
 var oldBooleans = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
 
-func (w *jsonWriter) scalar(node *yaml.Node) string {
+func (w *jsonWriter) appendScalar(out []byte, node *yaml.Node) []byte {
 	switch node.Tag {
 	case "!!null":
-		return "null"
+		return append(out, "null"...)
 	case "!!bool":
-		return strconv.FormatBool(strings.EqualFold(node.Value, "true"))
+		return strconv.AppendBool(out, strings.EqualFold(node.Value, "true"))
 	case "!!int", "!!float":
 		number, err := strconv.ParseFloat(node.Value, 64)
 		if err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) {
-			return strconv.FormatFloat(number, 'f', -1, 64)
+			return strconv.AppendFloat(out, number, 'f', -1, 64)
 		}
 	}
 	if w.dialect == HelmValues && node.Style == 0 {
 		if boolean := oldBooleans[strings.ToLower(node.Value)]; boolean != "" {
-			return boolean
+			return append(out, boolean...)
 		}
 	}
-	return quote(node.Value)
-}
-
-func quote(text string) string {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	return string(quoted)
+	return gjson.AppendJSONString(out, node.Value)
 }

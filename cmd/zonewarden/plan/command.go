@@ -2,6 +2,7 @@ package plan
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -27,6 +28,8 @@ FILE holds one or more YAML or JSON documents like this one:
   zonewarden plan -f - -o json < services.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			// Parsing YAML makes much garbage and keeps little.
+			debug.SetGCPercent(400)
 			if file == "-" {
 				return Run(command.InOrStdin(), command.OutOrStdout(), format)
 			}
