@@ -49,7 +49,8 @@ func TestReferenceScenario(t *testing.T) {
 		for zone, count := range row.pods {
 			pods[referenceZones[zone]] = count
 		}
-		if services[i] = m.newService(t, row.name, pods); row.policy != "" {
+		services[i] = m.newService(t, row.name, pods)
+		if row.policy != "" {
 			services[i].applyRule(t, "", row.policy)
 		}
 	}

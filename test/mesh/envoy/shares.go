@@ -130,7 +130,8 @@ func spread(load float64, groups ...*endpointv3.LocalityLbEndpoints) []Host {
 func count(groups ...*endpointv3.LocalityLbEndpoints) (healthy, total int) {
 	for _, group := range groups {
 		for _, endpoint := range group.GetLbEndpoints() {
-			if total++; isHealthy(endpoint) {
+			total++
+			if isHealthy(endpoint) {
 				healthy++
 			}
 		}

@@ -87,7 +87,8 @@ func (s Source) loadBalancer() *networking.LoadBalancerSettings {
 	case roll < 3:
 		balancer.LbPolicy = &networking.LoadBalancerSettings_Simple{Simple: networking.LoadBalancerSettings_PASSTHROUGH}
 	case roll < 40:
-		balancer.LbPolicy = &networking.LoadBalancerSettings_Simple{Simple: OneOf(s, networking.LoadBalancerSettings_ROUND_ROBIN, networking.LoadBalancerSettings_RANDOM)}
+		simple := OneOf(s, networking.LoadBalancerSettings_ROUND_ROBIN, networking.LoadBalancerSettings_RANDOM)
+		balancer.LbPolicy = &networking.LoadBalancerSettings_Simple{Simple: simple}
 	}
 	switch roll := s.IntN(100); {
 	case roll < 75:

@@ -52,7 +52,7 @@ func (w *World) addCompetingRule(host string) {
 	case roll < 20:
 		spec.WorkloadSelector = &istiotype.WorkloadSelector{MatchLabels: OneOf(s, map[string]string{"version": "v1"}, map[string]string{"tier": "gold"})}
 	case roll < 55:
-		spec.ExportTo = OneOf(s, []string{"."}, []string{"."}, []string{"*"}, []string{namespace}, []string{w.other}, []string{".", w.other}, []string{w.other, w.away})
+		spec.ExportTo = OneOf(s, [][]string{{"."}, {"."}, {"*"}, {namespace}, {w.other}, {".", w.other}, {w.other, w.away}}...)
 	}
 	w.addRule(namespace, spec)
 }
