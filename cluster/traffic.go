@@ -121,6 +121,19 @@ func (t *Traffic) Route(scope locality.Scope) (route Route, found bool) {
 	return route, found
 }
 
+// UsualPort returns the first port that has no entry of its own, else the first. It is 0 with no ports.
+func (t *Traffic) UsualPort(subset string) uint32 {
+	if t.Service == nil || len(t.Service.Ports) == 0 {
+		return 0
+	}
+	for _, port := range t.Service.Ports {
+		if route, _ := t.Route(locality.Scope{Subset: subset, Port: port}); route.Scope.Port == 0 {
+			return port
+		}
+	}
+	return t.Service.Ports[0]
+}
+
 // Clusters yields a route for each subset on each of the service's ports, as Envoy has a cluster for each.
 func (t *Traffic) Clusters() iter.Seq[Route] {
 	return func(yield func(Route) bool) {

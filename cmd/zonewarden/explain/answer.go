@@ -14,8 +14,8 @@ type Answer struct {
 	// Rules are those that Istio merges for this caller, in its order, from Level.
 	Rules []string `json:"rules"`
 	Level string   `json:"level,omitempty"`
-	// Losers are the other rules that match the host.
-	Losers []Loser `json:"passedOver,omitempty"`
+	// PassedOver are the other rules that match the host.
+	PassedOver []PassedOver `json:"passedOver,omitempty"`
 
 	Mode   locality.Mode   `json:"mode"`
 	Source locality.Source `json:"source"`
@@ -56,8 +56,8 @@ type Caller struct {
 	Labels    map[string]string `json:"labels,omitempty"`
 }
 
-// Loser is a rule that matches the host and does not apply.
-type Loser struct {
+// PassedOver is a rule that matches the host and does not apply.
+type PassedOver struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 }

@@ -24,15 +24,16 @@ api.example.com.`,
 		Args: cobra.ExactArgs(1),
 	}
 	var sourcing cli.SourceFlags
-	sourcing.Register(command, "lay the files over the cluster's state", "namespace of a short HOST, and of objects that name none")
+	sourcing.Register(command, "lay the files over the cluster's state",
+		"namespace of a short HOST, and of objects that name none")
 	var question Question
 	flags := command.Flags()
-	files := flags.StringArrayP("filename", "f", nil, "file or folder to read, or - for standard input; may be repeated")
+	files := flags.StringArrayP("filename", "f", nil, "file or folder to read, or - for stdin; may be repeated")
 	flags.StringVar(&question.Caller.Namespace, "from-namespace", "", "the caller's namespace, if not that of -n")
 	flags.StringToStringVar(&question.Caller.Labels, "from-labels", nil, "the caller's labels, as in app=web,tier=front")
 	flags.StringVar(&question.Scope.Subset, "subset", "", "subset that the traffic is routed to")
 	flags.Uint32Var(&question.Scope.Port, "port", 0, "the service's port")
-	flags.StringSliceVar(&question.Fail, "fail", nil, "take away the pods of a zone, region or region/zone; may be repeated")
+	flags.StringSliceVar(&question.Fail, "fail", nil, "take away the pods of a zone or region; may be repeated")
 	flags.BoolVar(&question.Balanced, "balanced", false, "show what the balancer would do")
 	format := cli.ChoiceFlag(command, "output", "o", "output format", "text", "json")
 	command.RunE = func(_ *cobra.Command, args []string) error {

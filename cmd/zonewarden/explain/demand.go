@@ -11,7 +11,7 @@ import (
 )
 
 // callers estimates demand as the balancer does without Prometheus, and records how.
-func (q *inquiry) callers(endpoints []locality.Endpoints) []locality.Caller {
+func (q *explainer) callers(endpoints []locality.Endpoints) []locality.Caller {
 	var options destinationrule.Options
 	if rule := q.owner(); rule != nil {
 		options, _ = rule.Options()

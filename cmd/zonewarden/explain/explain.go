@@ -2,6 +2,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/zonewarden/zonewarden/cluster"
@@ -24,36 +25,32 @@ type Question struct {
 	IstioNamespace     string
 }
 
-// inquiry is a question on its way to an answer.
-type inquiry struct {
+// explainer builds the answer to one question.
+type explainer struct {
 	Question
 	view    *cluster.View
-	service *cluster.Service
-	rules   cluster.Precedence
-	spec    *locality.Spec
-	policy  locality.Policy
-	answer  Answer
+	traffic *cluster.Traffic
+	// route is that of the subset and port asked about.
+	route  cluster.Route
+	answer Answer
 }
 
 // Ask answers from the view.
 func Ask(view *cluster.View, question Question) (*Answer, error) {
-	q := &inquiry{Question: question, view: view, answer: Answer{Rules: []string{}, From: []Row{}, Zones: []Zone{}}}
+	q := &explainer{Question: question, view: view, answer: Answer{Rules: []string{}, From: []Row{}, Zones: []Zone{}}}
 	if err := q.findService(); err != nil {
 		return nil, err
 	}
-	q.rules = view.Resolve(q.answer.Host, q.Caller)
-	q.spec = q.rules.Spec()
-	if err := q.findPolicy(); err != nil {
+	if err := q.findRoute(); err != nil {
 		return nil, err
 	}
-	endpoints, err := q.survivors(q.service.Endpoints(q.Scope.Port, q.policy.Labels))
+	endpoints, err := q.survivors(q.route.Endpoints())
 	if err != nil {
 		return nil, err
 	}
-	routing := q.policy.Routing(view.Defaults(q.service))
 	q.describeRules()
-	q.describeRouting(&routing)
-	q.noteOtherScopes(&routing)
+	q.describeRouting()
+	q.noteOtherScopes()
 	if bypass := q.bypass(); bypass != "" {
 		if q.Balanced {
 			return nil, fmt.Errorf("there is nothing to balance: %s", bypass)
@@ -64,29 +61,29 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 	}
 	callers := q.callers(endpoints)
 	if q.Balanced {
-		if routing, err = q.preview(callers, endpoints); err != nil {
+		if err := q.preview(callers, endpoints); err != nil {
 			return nil, err
 		}
 	}
-	q.noteAssumptions(&routing, endpoints)
-	q.tally(routing.Traffic(callers, endpoints), callers, endpoints)
+	q.noteAssumptions(endpoints)
+	q.tally(callers, endpoints)
 	return &q.answer, nil
 }
 
-func (q *inquiry) note(format string, args ...any) {
+func (q *explainer) note(format string, args ...any) {
 	q.answer.Notes = append(q.answer.Notes, fmt.Sprintf(format, args...))
 }
 
 // owner returns the rule whose policy is nearest to the scope, or nil.
-func (q *inquiry) owner() *destinationrule.Rule {
-	if rule := q.ruleOf(q.policy.Nearest); rule != nil || len(q.rules.Rules) == 0 {
-		return rule
+func (q *explainer) owner() *destinationrule.Rule {
+	if len(q.traffic.Rules.Rules) == 0 {
+		return nil
 	}
-	return q.rules.Rules[0]
+	return cmp.Or(q.ruleOf(q.route.Nearest), q.traffic.Rules.Rules[0])
 }
 
-func (q *inquiry) ruleOf(block *locality.Block) *destinationrule.Rule {
-	for _, rule := range q.rules.Rules {
+func (q *explainer) ruleOf(block *locality.Block) *destinationrule.Rule {
+	for _, rule := range q.traffic.Rules.Rules {
 		if block != nil && block.Owner == rule.Spec {
 			return rule
 		}

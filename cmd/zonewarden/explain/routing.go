@@ -13,25 +13,27 @@ import (
 )
 
 // describeRouting says which setting wins and what it does.
-func (q *inquiry) describeRouting(routing *locality.Routing) {
+func (q *explainer) describeRouting() {
+	routing := &q.route.Routing
 	q.answer.Mode, q.answer.Source, q.answer.Distribute = routing.Mode, routing.Source, routing.Setting.Distribute
-	defaults := q.view.Defaults(q.service)
+	defaults := q.traffic.Defaults
 	switch routing.Source {
 	case locality.FromRule:
-		q.answer.Setting = q.policy.BalancerFrom.Place.String() + ".loadBalancer." + settingName(q.policy.Balancer())
-		q.answer.Reason = q.effect("the rule's", q.policy.Balancer(), routing)
+		q.answer.Setting = q.route.BalancerFrom.Place.String() + ".loadBalancer." + settingName(q.route.Balancer())
+		q.answer.Reason = q.effect("the rule's", q.route.Balancer(), routing)
 		if defaults.Distribution != "" {
 			q.note("The rule's setting wins over the Service's trafficDistribution.")
 		}
 	case locality.FromService:
-		q.answer.Reason = "no rule has a locality setting here, so the Service's trafficDistribution " + string(defaults.Distribution) + " applies, which needs no outlierDetection"
+		q.answer.Reason = "no rule has a locality setting here, so the Service's trafficDistribution " +
+			string(defaults.Distribution) + " applies, which needs no outlierDetection"
 	case locality.FromMesh:
 		q.answer.Reason = q.effect("the mesh's", defaults.Mesh, routing)
 		if routing.Mode == locality.Failover {
-			q.answer.Setting = q.policy.OutlierFrom.Place.String() + ".outlierDetection"
+			q.answer.Setting = q.route.OutlierFrom.Place.String() + ".outlierDetection"
 		}
 	}
-	if nearest := q.policy.Nearest; nearest != nil && nearest.Scope.Port != 0 {
+	if nearest := q.route.Nearest; nearest != nil && nearest.Scope.Port != 0 {
 		q.note("%v is a port entry, which inherits nothing.", nearest.Place)
 	}
 }
@@ -47,7 +49,7 @@ func settingName(balancer locality.LoadBalancer) string {
 	}
 }
 
-func (q *inquiry) effect(whose string, written locality.LoadBalancer, routing *locality.Routing) string {
+func (q *explainer) effect(whose string, written locality.LoadBalancer, routing *locality.Routing) string {
 	setting := whose + " " + settingName(written)
 	switch {
 	case routing.Mode == locality.Distribute && routing.Source == locality.FromRule && q.isBalanced():
@@ -71,8 +73,8 @@ func (q *inquiry) effect(whose string, written locality.LoadBalancer, routing *l
 	}
 }
 
-func (q *inquiry) isBalanced() bool {
-	rule := q.ruleOf(q.policy.BalancerFrom)
+func (q *explainer) isBalanced() bool {
+	rule := q.ruleOf(q.route.BalancerFrom)
 	return rule != nil && rule.Spec != rule.Written
 }
 
@@ -88,14 +90,12 @@ func order(setting *locality.Setting) string {
 }
 
 // noteOtherScopes points to the subsets and ports that this answer does not speak for.
-func (q *inquiry) noteOtherScopes(routing *locality.Routing) {
+func (q *explainer) noteOtherScopes() {
 	const named = 6
-	defaults := q.view.Defaults(q.service)
 	var others []string
-	for _, policy := range q.spec.Policies() {
-		served := policy.Scope.Port == 0 && (q.policy.Scope.Port == 0 || len(q.service.Ports) != 1) || slices.Contains(q.service.Ports, policy.Scope.Port)
-		if other := policy.Routing(defaults); served && !other.SameAs(routing) {
-			others = append(others, policy.Scope.String())
+	for _, other := range q.traffic.Routes {
+		if !other.Unused && !other.Routing.SameAs(&q.route.Routing) {
+			others = append(others, other.Scope.String())
 		}
 	}
 	if len(others) > named {
@@ -106,11 +106,11 @@ func (q *inquiry) noteOtherScopes(routing *locality.Routing) {
 	}
 }
 
-func (q *inquiry) preview(callers []locality.Caller, endpoints []locality.Endpoints) (locality.Routing, error) {
-	if q.service.Resolution != cluster.Static {
-		return locality.Routing{}, errors.New("there is nothing to balance: the service resolves by DNS, so its endpoints cannot be counted")
+func (q *explainer) preview(callers []locality.Caller, endpoints []locality.Endpoints) error {
+	if q.traffic.Service.Resolution != cluster.Static {
+		return errors.New("there is nothing to balance: the service resolves by DNS, so its endpoints cannot be counted")
 	}
-	rule, policy := q.owner(), q.policy
+	rule, policy := q.owner(), q.route.Policy
 	if rule != nil {
 		// The balancer starts from what the user wrote, not from its own last weights.
 		if written, found := rule.Written.PolicyFor(q.Scope); found {
@@ -121,7 +121,7 @@ func (q *inquiry) preview(callers []locality.Caller, endpoints []locality.Endpoi
 		q.note("To get this, write a DestinationRule with outlierDetection and the balance label.")
 	}
 	if slices.ContainsFunc(endpoints, func(e locality.Endpoints) bool { return e.Ready > 0 && !e.Locality.Nameable() }) {
-		return locality.Routing{}, errors.New("there is nothing to balance: some endpoints have no region or no zone, so no weight can name them")
+		return errors.New("there is nothing to balance: some endpoints have no region or no zone, so no weight can name them")
 	}
 	routing := balancer.Preview(rule, &policy, endpoints, callers, q.MaxOverloadPercent)
 	q.answer.Balanced, q.answer.Setting = true, ""
@@ -129,10 +129,11 @@ func (q *inquiry) preview(callers []locality.Caller, endpoints []locality.Endpoi
 	if q.answer.Reason = "the balancer would write these weights"; routing.Mode == locality.Failover {
 		q.answer.Reason = "the balancer would write no weights, as Istio's failover keeps every pod within the cap"
 	}
-	return routing, nil
+	q.route.Routing = routing
+	return nil
 }
 
-func (q *inquiry) noteObstacle(rule destinationrule.Rule) {
+func (q *explainer) noteObstacle(rule destinationrule.Rule) {
 	rule.BalanceLabel = "enabled"
 	if fault := policies.Unbalanceable(&rule); fault != "" {
 		q.note("%s cannot be balanced as it stands. %s", nameOf(&rule), fault)
@@ -140,28 +141,43 @@ func (q *inquiry) noteObstacle(rule destinationrule.Rule) {
 }
 
 // noteAssumptions says where the figures rest on more than is known.
-func (q *inquiry) noteAssumptions(routing *locality.Routing, endpoints []locality.Endpoints) {
-	noteIf := func(holds bool, text string) {
-		if holds {
-			q.note("%s", text)
-		}
+func (q *explainer) noteAssumptions(endpoints []locality.Endpoints) {
+	routing := &q.route.Routing
+	all := q.traffic.Service.Endpoints(q.Scope.Port, nil)
+	if len(all) == 0 {
+		q.note("No endpoint of the service is known. Files need its Pods or EndpointSlices, and their Nodes.")
 	}
-	all := q.service.Endpoints(q.Scope.Port, nil)
-	byLabel := func(key string) bool {
-		return !locality.IsTopologyKey(key) && key != locality.NetworkLabel && !strings.Contains(key, "=") && !strings.HasPrefix(key, "zonewarden.io/") && q.Caller.Labels[key] == ""
+	if len(q.route.Labels) > 0 && slices.ContainsFunc(all, func(e locality.Endpoints) bool { return e.Labels == nil }) {
+		q.note("Some endpoints' pods are unknown, so they count for no subset.")
 	}
-	noteIf(len(all) == 0, "No endpoint of the service is known. Files need its Pods or EndpointSlices, and their Nodes.")
-	noteIf(len(q.policy.Labels) > 0 && slices.ContainsFunc(all, func(e locality.Endpoints) bool { return e.Labels == nil }),
-		"Some endpoints' pods are unknown, so they count for no subset.")
-	noteIf(routing.Mode != locality.Even && slices.ContainsFunc(endpoints, func(e locality.Endpoints) bool { return e.Locality.Region == "" }),
-		"Some endpoints have no region: their nodes are unknown, or lack the label "+locality.RegionLabel+". Only \"*\" matches them.")
-	noteIf(q.service.Resolution == cluster.DNS,
-		"The entry resolves by DNS. Each endpoint counts as one healthy address; one whose name has several weighs more.")
-	noteIf(len(routing.Setting.Priority) > 0 && q.view.SplitDNSHost(q.answer.Host, q.Caller.Namespace) != "",
-		"failoverPriority on a DNS entry with several localities crashes istiod. See `zonewarden rules dns-failover-priority`.")
-	noteIf(routing.Mode == locality.ZoneAware,
-		"Zone-aware routing needs the caller's own pods, taken to be spread as demand is, and self-discovery turned on in its proxy.")
-	noteIf(slices.ContainsFunc(routing.Setting.Priority, byLabel),
-		"The order depends on labels of the caller that were not given, and is shown for a caller without them. See --from-labels.")
-	noteIf(q.policy.Balancer().ConsistentHash, "With consistentHash, the shares hold only over many keys.")
+	noRegion := func(e locality.Endpoints) bool { return e.Locality.Region == "" }
+	if routing.Mode != locality.Even && slices.ContainsFunc(endpoints, noRegion) {
+		q.note(`Some endpoints have no region: their nodes are unknown, or lack the label %s. Only "*" matches them.`,
+			locality.RegionLabel)
+	}
+	if q.traffic.Service.Resolution == cluster.DNS {
+		q.note("The entry resolves by DNS. Each endpoint counts as one healthy address; " +
+			"one whose name has several weighs more.")
+	}
+	if len(routing.Setting.Priority) > 0 && q.view.SplitDNSHost(q.answer.Host, q.Caller.Namespace) != "" {
+		q.note("failoverPriority on a DNS entry with several localities crashes istiod. " +
+			"See `zonewarden rules dns-failover-priority`.")
+	}
+	if routing.Mode == locality.ZoneAware {
+		q.note("Zone-aware routing needs the caller's own pods, taken to be spread as demand is, " +
+			"and self-discovery turned on in its proxy.")
+	}
+	if slices.ContainsFunc(routing.Setting.Priority, q.needsCallerLabel) {
+		q.note("The order depends on labels of the caller that were not given, " +
+			"and is shown for a caller without them. See --from-labels.")
+	}
+	if q.route.Balancer().ConsistentHash {
+		q.note("With consistentHash, the shares hold only over many keys.")
+	}
+}
+
+// needsCallerLabel reports whether a failoverPriority key compares a label that the question leaves out.
+func (q *explainer) needsCallerLabel(key string) bool {
+	known := locality.IsTopologyKey(key) || key == locality.NetworkLabel || q.Caller.Labels[key] != ""
+	return !known && !strings.Contains(key, "=") && !strings.HasPrefix(key, "zonewarden.io/")
 }

@@ -10,23 +10,25 @@ import (
 )
 
 // describeRules says which rules win, and why each other one for the host does not.
-func (q *inquiry) describeRules() {
-	q.answer.Level = string(q.rules.Level)
-	owner := q.rules.PolicyOwner()
-	for _, rule := range q.rules.Rules {
+func (q *explainer) describeRules() {
+	q.answer.Level = string(q.traffic.Rules.Level)
+	owner := q.traffic.Rules.PolicyOwner()
+	for _, rule := range q.traffic.Rules.Rules {
 		q.answer.Rules = append(q.answer.Rules, nameOf(rule))
 		if rule.Spec.Policy != nil && rule != owner {
-			q.answer.Losers = append(q.answer.Losers, Loser{nameOf(rule), nameOf(owner) + " comes first and its trafficPolicy wins whole; only subsets are merged"})
+			reason := nameOf(owner) + " comes first and its trafficPolicy wins whole; only subsets are merged"
+			q.answer.PassedOver = append(q.answer.PassedOver, PassedOver{nameOf(rule), reason})
 		}
 		if rule.Balanced() && !q.Balanced && rule.Spec == rule.Written {
-			q.note("%s has the label %s but none of the balancer's settings yet. Add --balanced to see them.", nameOf(rule), keys.Balance)
+			q.note("%s has the label %s but none of the balancer's settings yet. Add --balanced to see them.",
+				nameOf(rule), keys.Balance)
 		} else if rule.Balanced() && !q.Balanced && len(q.Fail) > 0 {
 			q.note("This is the moment before the balancer reacts. Add --balanced to see what it would write.")
 		}
 	}
 	for _, rule := range q.view.Rules() {
 		if reason := q.whyNot(rule); reason != "" {
-			q.answer.Losers = append(q.answer.Losers, Loser{nameOf(rule), reason})
+			q.answer.PassedOver = append(q.answer.PassedOver, PassedOver{nameOf(rule), reason})
 		}
 	}
 }
@@ -36,20 +38,22 @@ func nameOf(rule *destinationrule.Rule) string {
 }
 
 // whyNot returns "" for a rule that applies, or that is about another host.
-func (q *inquiry) whyNot(rule *destinationrule.Rule) string {
+func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 	host := q.view.Expand(rule.Spec.Host, rule.Namespace)
 	suffix, wildcard := strings.CutPrefix(host, "*")
-	near := rule.Namespace == q.Caller.Namespace || rule.Namespace == q.service.Namespace
+	near := rule.Namespace == q.Caller.Namespace || rule.Namespace == q.traffic.Service.Namespace
+	searched := near || rule.Namespace == q.IstioNamespace
+	covers := wildcard && searched && strings.HasSuffix(q.answer.Host, suffix)
 	switch {
-	case slices.Contains(q.rules.Rules, rule):
+	case slices.Contains(q.traffic.Rules.Rules, rule):
 		return ""
 	case near && host != q.answer.Host && q.view.LongForm(host, rule.Namespace) == q.answer.Host:
 		return "its host is " + host + ", and Istio expands only names with no dot"
-	case host != q.answer.Host && (!wildcard || !near && rule.Namespace != q.IstioNamespace || !strings.HasSuffix(q.answer.Host, suffix)):
+	case host != q.answer.Host && !covers:
 		return ""
 	case rule.Spec.Selector != nil && rule.Namespace == q.Caller.Namespace:
 		return "it is for the callers that its workloadSelector picks; see --from-labels"
-	case rule.Spec.Selector != nil || !near && rule.Namespace != q.IstioNamespace:
+	case rule.Spec.Selector != nil || !searched:
 		return "it is for callers in " + rule.Namespace + "; see --from-namespace"
 	default:
 		return q.whyOutranked(rule, host)
@@ -57,18 +61,20 @@ func (q *inquiry) whyNot(rule *destinationrule.Rule) string {
 }
 
 // whyOutranked takes a rule with no workloadSelector, in a namespace where Istio looks.
-func (q *inquiry) whyOutranked(rule *destinationrule.Rule, host string) string {
+func (q *explainer) whyOutranked(rule *destinationrule.Rule, host string) string {
 	hidden := "it is not exported to " + q.Caller.Namespace
-	if len(q.rules.Rules) == 0 && q.rules.Level == cluster.ClientLevel {
+	if len(q.traffic.Rules.Rules) == 0 && q.traffic.Rules.Level == cluster.ClientLevel {
 		return "rules with a workloadSelector in the caller's namespace hide it from the other callers there"
-	} else if len(q.rules.Rules) == 0 {
+	} else if len(q.traffic.Rules.Rules) == 0 {
 		return hidden
 	}
-	switch winner := q.rules.Rules[0]; {
-	case winner.Namespace != rule.Namespace && (rule.Namespace == q.Caller.Namespace || q.rules.Level == cluster.RootLevel):
+	winner := q.traffic.Rules.Rules[0]
+	searchedEarlier := rule.Namespace == q.Caller.Namespace || q.traffic.Rules.Level == cluster.RootLevel
+	switch {
+	case winner.Namespace != rule.Namespace && searchedEarlier:
 		return hidden
 	case winner.Namespace != rule.Namespace:
-		return "a rule in " + string(q.rules.Level) + " comes first"
+		return "a rule in " + string(q.traffic.Rules.Level) + " comes first"
 	case len(q.view.Expand(winner.Spec.Host, winner.Namespace)) > len(host):
 		return "the host of " + nameOf(winner) + " is more specific"
 	case q.view.Expand(winner.Spec.Host, winner.Namespace) != host:

@@ -15,7 +15,9 @@ import (
 
 // Run reads the sources and answers. It refuses to if a file is broken, since the rule that
 // wins might be in it. What could not be read goes to remarks.
-func Run(ctx context.Context, sources snapshot.Sources, configuration *config.Config, question Question, remarks io.Writer) (*Answer, error) {
+func Run(
+	ctx context.Context, sources snapshot.Sources, configuration *config.Config, question Question, remarks io.Writer,
+) (*Answer, error) {
 	question.Namespace, question.MaxOverloadPercent = sources.Namespace, configuration.Balancer.MaxOverloadPercent
 	question.IstioNamespace = configuration.Istio.Namespace
 	question.Caller.Namespace = cmp.Or(question.Caller.Namespace, sources.Namespace)
@@ -45,7 +47,7 @@ func droppedFields(taken *snapshot.Snapshot, answer *Answer) (notes []string) {
 	for _, rule := range taken.Rules {
 		if len(rule.Unknown) > 0 && slices.Contains(answer.Rules, nameOf(rule.Rule)) {
 			field := rule.Unknown[0]
-			notes = append(notes, fmt.Sprintf("%s in %s is not a field, and has no effect. %s", field.Path, nameOf(rule.Rule), field.Fix))
+			notes = append(notes, field.Path+" in "+nameOf(rule.Rule)+" is not a field, and has no effect. "+field.Fix)
 		}
 	}
 	return notes

@@ -20,13 +20,14 @@ const maxAliases = 10
 func (q *Question) namespaces() []string {
 	namespaces := []string{q.Caller.Namespace, q.IstioNamespace}
 	name, _, _ := strings.Cut(q.Host, ":")
-	if labels := strings.Split(name, "."); len(labels) == 2 || len(labels) > 2 && labels[2] == "svc" {
+	labels := strings.Split(name, ".")
+	if len(labels) == 2 || len(labels) > 2 && labels[2] == "svc" {
 		namespaces = append(namespaces, labels[1])
 	}
 	return namespaces
 }
 
-func (q *inquiry) findService() error {
+func (q *explainer) findService() error {
 	if name, port, err := net.SplitHostPort(q.Host); err == nil {
 		number, err := strconv.ParseUint(port, 10, 16)
 		if err != nil || q.Scope.Port != 0 && uint64(q.Scope.Port) != number {
@@ -35,73 +36,61 @@ func (q *inquiry) findService() error {
 		q.Host, q.Scope.Port = name, uint32(number)
 	}
 	host := q.view.Expand(strings.ToLower(strings.TrimSuffix(q.Host, ".")), q.Namespace)
-	if q.service = q.lookUp(host); q.service == nil {
-		host = cmp.Or(q.view.LongForm(host, q.Caller.Namespace), host)
-		q.service = q.lookUp(host)
+	traffic := q.view.Traffic(host, q.Caller)
+	if traffic.Service == nil {
+		traffic = q.view.Traffic(cmp.Or(q.view.LongForm(host, q.Caller.Namespace), host), q.Caller)
 	}
-	if q.service == nil {
-		return fmt.Errorf("found no Service or ServiceEntry for %s that the namespace %s can see", jsonread.Quote(host), jsonread.Quote(q.Caller.Namespace))
+	if traffic.Service == nil {
+		return fmt.Errorf("found no Service or ServiceEntry for %q that the namespace %q can see",
+			traffic.Host, q.Caller.Namespace)
 	}
-	for hops := 0; q.service.Resolution == cluster.Alias && hops < maxAliases; hops++ {
-		target := q.lookUp(q.service.AliasOf)
-		if target == nil || target.Key == q.service.Key && target.Kind == q.service.Kind {
+	for hops := 0; traffic.Service.Resolution == cluster.Alias && hops < maxAliases; hops++ {
+		target := q.view.Traffic(traffic.Service.AliasOf, q.Caller)
+		if target.Service == nil || target.Host == traffic.Host {
 			break
 		}
-		q.note("%s is an ExternalName Service. Istio treats it as another name for %s, so a rule for the first has no effect.", host, q.service.AliasOf)
-		host, q.service = q.service.AliasOf, target
+		q.note("%s is an ExternalName Service. Istio treats it as another name for %s, "+
+			"so a rule for the first has no effect.", traffic.Host, target.Host)
+		traffic = target
 	}
-	q.answer.Host, q.answer.Caller = host, Caller(q.Caller)
-	q.answer.Service = Service{string(q.service.Kind), q.service.Namespace, q.service.Name, string(q.service.Resolution)}
+	service := traffic.Service
+	q.traffic, q.answer.Host, q.answer.Caller = traffic, traffic.Host, Caller(q.Caller)
+	q.answer.Service = Service{string(service.Kind), service.Namespace, service.Name, string(service.Resolution)}
 	return nil
 }
 
-// lookUp also finds a ServiceEntry whose wildcard covers the host.
-func (q *inquiry) lookUp(host string) *cluster.Service {
-	service := q.view.Service(host, q.Caller.Namespace)
-	for more := true; service == nil && more; {
-		if _, host, more = strings.Cut(host, "."); more {
-			service = q.view.Service("*."+host, q.Caller.Namespace)
-		}
-	}
-	return service
-}
-
-func (q *inquiry) findPolicy() error {
-	ports := q.service.Ports
+func (q *explainer) findRoute() error {
+	ports := q.traffic.Service.Ports
 	if q.Scope.Port != 0 && len(ports) > 0 && !slices.Contains(ports, q.Scope.Port) {
 		return fmt.Errorf("%s has no port %d; its ports are %v", jsonread.Quote(q.answer.Host), q.Scope.Port, ports)
 	}
 	if q.Scope.Port == 0 && len(ports) > 0 {
-		// A port with no entry of its own is the most typical.
-		q.Scope.Port = ports[max(0, slices.IndexFunc(ports, func(port uint32) bool {
-			policy, _ := q.spec.PolicyFor(locality.Scope{Subset: q.Scope.Subset, Port: port})
-			return policy.Scope.Port == 0
-		}))]
+		q.Scope.Port = q.traffic.UsualPort(q.Scope.Subset)
 	}
-	var found bool
-	if q.policy, found = q.spec.PolicyFor(q.Scope); !found {
+	route, found := q.traffic.Route(q.Scope)
+	if !found {
 		var names []string
-		for _, subset := range q.spec.Subsets {
+		for _, subset := range q.traffic.Rules.Spec().Subsets {
 			names = append(names, subset.Name)
 		}
-		return fmt.Errorf("no rule for %s has a subset %s; the subsets are %.50q", jsonread.Quote(q.answer.Host), jsonread.Quote(q.Scope.Subset), names)
+		return fmt.Errorf("no rule for %q has a subset %q; the subsets are %.50q", q.answer.Host, q.Scope.Subset, names)
 	}
-	q.answer.Scope = q.Scope
+	q.route, q.answer.Scope = route, q.Scope
 	return nil
 }
 
 // bypass says why no locality setting picks the endpoint, or returns "".
-func (q *inquiry) bypass() string {
-	switch resolution := q.service.Resolution; {
+func (q *explainer) bypass() string {
+	switch resolution := q.traffic.Service.Resolution; {
 	case resolution == cluster.Alias:
-		return "this ExternalName Service points at " + q.service.AliasOf + ", where Istio knows no endpoints, so no rule applies"
-	case resolution == cluster.Headless && q.service.Kind == cluster.Services:
+		return "this ExternalName Service points at " + q.traffic.Service.AliasOf + ", where Istio knows no endpoints, so no rule applies"
+	case resolution == cluster.Headless && q.traffic.Service.Kind == cluster.Services:
 		return "the Service is headless, so the caller picks a pod through DNS and Istio ignores every locality setting"
 	case resolution == cluster.Headless:
 		return "the entry's resolution is NONE, so the caller picks the address and Istio ignores every locality setting"
-	case q.policy.Balancer().Passthrough:
+	case q.route.Balancer().Passthrough:
 		return "PASSTHROUGH sends each call to the address that the caller asked for, so Istio picks no endpoint"
-	case resolution == cluster.DNS && len(q.service.Endpoints(0, nil)) == 0:
+	case resolution == cluster.DNS && len(q.traffic.Service.Endpoints(0, nil)) == 0:
 		return "the entry lists no endpoints, so calls go to whatever DNS returns for the host, in no known locality"
 	default:
 		return ""
@@ -109,7 +98,7 @@ func (q *inquiry) bypass() string {
 }
 
 // survivors empties the groups in the localities that are to fail.
-func (q *inquiry) survivors(endpoints []locality.Endpoints) ([]locality.Endpoints, error) {
+func (q *explainer) survivors(endpoints []locality.Endpoints) ([]locality.Endpoints, error) {
 	known := localitiesOf(q.view.NodeCallers(), endpoints)
 	endpoints = slices.Clone(endpoints)
 	for _, name := range q.Fail {

@@ -12,7 +12,9 @@ import (
 const maxColumns = 8
 
 // shades are blues of the 256-colour palette, light to dark, each with text that reads on it.
-var shades = []terminal.Style{"38;5;16;48;5;195", "38;5;16;48;5;153", "38;5;16;48;5;111", "38;5;231;48;5;26", "38;5;231;48;5;19"}
+var shades = []terminal.Style{
+	"38;5;16;48;5;195", "38;5;16;48;5;153", "38;5;16;48;5;111", "38;5;231;48;5;26", "38;5;231;48;5;19",
+}
 
 var nothing = terminal.Cell{Text: "-", Style: terminal.Faint}
 
@@ -72,17 +74,22 @@ func (a *Answer) zoneTable() [][]terminal.Cell {
 		rows[0] = headings("PODS IN", "READY", "UNREADY", "TRAFFIC", "PER POD", "LOAD")
 	}
 	for _, zone := range a.Zones {
-		row := []terminal.Cell{{Text: orNone(zone.Locality), Left: true}, {Text: strconv.FormatInt(zone.Ready, 10)}, {Text: strconv.FormatInt(zone.Unready, 10)}}
+		row := []terminal.Cell{{Text: orNone(zone.Locality), Left: true}, count(zone.Ready), count(zone.Unready)}
 		switch {
 		case a.Mode == Bypassed:
 		case zone.Ready == 0:
 			row = append(row, nothing, nothing, nothing)
 		default:
-			row = append(row, terminal.Cell{Text: share(zone.TrafficPercent)}, terminal.Cell{Text: share(zone.PodPercent)}, loadCell(zone.Load))
+			traffic, perPod := terminal.Cell{Text: share(zone.TrafficPercent)}, terminal.Cell{Text: share(zone.PodPercent)}
+			row = append(row, traffic, perPod, loadCell(zone.Load))
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func count(pods int64) terminal.Cell {
+	return terminal.Cell{Text: strconv.FormatInt(pods, 10)}
 }
 
 // loadCell turns yellow past the balancer's default cap, and red where zone-overload fires.

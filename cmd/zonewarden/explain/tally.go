@@ -29,7 +29,8 @@ func localitiesOf(callers []locality.Caller, endpoints []locality.Endpoints) []l
 }
 
 // tally sums the traffic of groups of endpoints by locality.
-func (q *inquiry) tally(traffic locality.Traffic, callers []locality.Caller, endpoints []locality.Endpoints) {
+func (q *explainer) tally(callers []locality.Caller, endpoints []locality.Endpoints) {
+	traffic := q.route.Routing.Traffic(callers, endpoints)
 	total := 0.0
 	for i := range callers {
 		total += callers[i].Demand
@@ -37,10 +38,12 @@ func (q *inquiry) tally(traffic locality.Traffic, callers []locality.Caller, end
 	byLocality := func(group *locality.Endpoints) string { return group.Locality.String() }
 	for i := range callers {
 		to := sumBy(byLocality, traffic.Shares[i], endpoints)
-		q.answer.From = append(q.answer.From, Row{callers[i].Locality.String(), percent(callers[i].Demand / total), to, len(to) == 0})
+		row := Row{callers[i].Locality.String(), percent(callers[i].Demand / total), to, len(to) == 0}
+		q.answer.From = append(q.answer.From, row)
 	}
 	q.tallyZones(callers, endpoints, &traffic)
-	if versions := sumBy(func(group *locality.Endpoints) string { return group.Labels["version"] }, traffic.Received, endpoints); len(versions) > 1 {
+	byVersion := func(group *locality.Endpoints) string { return group.Labels["version"] }
+	if versions := sumBy(byVersion, traffic.Received, endpoints); len(versions) > 1 {
 		q.answer.Versions = versions
 	}
 	q.answer.LocalPercent, q.answer.CrossZonePercent = percent(traffic.Local), percent(traffic.CrossZone)
@@ -62,7 +65,7 @@ func sumBy(key func(*locality.Endpoints) string, fractions []float64, endpoints 
 }
 
 // tallyZones only counts pods if traffic is nil.
-func (q *inquiry) tallyZones(callers []locality.Caller, endpoints []locality.Endpoints, traffic *locality.Traffic) {
+func (q *explainer) tallyZones(callers []locality.Caller, endpoints []locality.Endpoints, traffic *locality.Traffic) {
 	localities := localitiesOf(callers, endpoints)
 	zones := make([]Zone, len(localities))
 	for i, group := range endpoints {

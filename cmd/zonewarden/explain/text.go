@@ -69,8 +69,8 @@ func (a *Answer) writeHeading(field func(label, text string)) {
 	} else {
 		field("Rule", strings.Join(a.Rules, " merged with ")+", from "+a.Level)
 	}
-	for _, loser := range a.Losers {
-		field("", "not "+loser.Rule+": "+loser.Reason)
+	for _, passed := range a.PassedOver {
+		field("", "not "+passed.Rule+": "+passed.Reason)
 	}
 	if a.Setting != "" {
 		field("Setting", a.Setting)
