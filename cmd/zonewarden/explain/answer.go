@@ -25,7 +25,9 @@ type Answer struct {
 	// Distribute holds the weights in force, or those that the balancer would write.
 	Distribute []locality.Row `json:"distribute,omitempty"`
 	Balanced   bool           `json:"balanced,omitempty"`
-	Failed     []string       `json:"failed,omitempty"`
+	// Blocked is the reason of the balancer's Event, if the rule cannot be balanced as it stands.
+	Blocked string   `json:"blocked,omitempty"`
+	Failed  []string `json:"failed,omitempty"`
 
 	Demand Demand `json:"demand,omitzero"`
 	From   []Row  `json:"from"`

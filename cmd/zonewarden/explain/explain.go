@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -20,9 +21,7 @@ type Question struct {
 	// Fail lists the localities whose pods are taken away.
 	Fail     []string
 	Balanced bool
-	// These come from the configuration.
-	MaxOverloadPercent int
-	IstioNamespace     string
+	Config   *config.Config
 }
 
 // explainer builds the answer to one question.
@@ -44,10 +43,10 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 	if err := q.findRoute(); err != nil {
 		return nil, err
 	}
-	endpoints, err := q.survivors(q.route.Endpoints())
-	if err != nil {
+	if err := q.checkFailures(); err != nil {
 		return nil, err
 	}
+	endpoints := q.survivors(q.route.Endpoints())
 	q.describeRules()
 	q.describeRouting()
 	q.noteOtherScopes()
@@ -61,7 +60,7 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 	}
 	callers := q.callers(endpoints)
 	if q.Balanced {
-		if err := q.preview(callers, endpoints); err != nil {
+		if err := q.preview(callers); err != nil {
 			return nil, err
 		}
 	}

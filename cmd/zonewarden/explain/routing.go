@@ -1,15 +1,11 @@
 package explain
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/zonewarden/zonewarden/cluster"
-	"github.com/zonewarden/zonewarden/controllers/balancer"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
-	"github.com/zonewarden/zonewarden/policies"
 )
 
 // describeRouting says which setting wins and what it does.
@@ -103,40 +99,6 @@ func (q *explainer) noteOtherScopes() {
 	}
 	if len(others) > 0 {
 		q.note("Routed differently: %s. See --subset and --port.", strings.Join(others, ", "))
-	}
-}
-
-func (q *explainer) preview(callers []locality.Caller, endpoints []locality.Endpoints) error {
-	if q.traffic.Service.Resolution != cluster.Static {
-		return errors.New("there is nothing to balance: the service resolves by DNS, so its endpoints cannot be counted")
-	}
-	rule, policy := q.owner(), q.route.Policy
-	if rule != nil {
-		// The balancer starts from what the user wrote, not from its own last weights.
-		if written, found := rule.Written.PolicyFor(q.Scope); found {
-			policy = written
-		}
-		q.noteObstacle(*rule)
-	} else {
-		q.note("To get this, write a DestinationRule with outlierDetection and the balance label.")
-	}
-	if slices.ContainsFunc(endpoints, func(e locality.Endpoints) bool { return e.Ready > 0 && !e.Locality.Nameable() }) {
-		return errors.New("there is nothing to balance: some endpoints have no region or no zone, so no weight can name them")
-	}
-	routing := balancer.Preview(rule, &policy, endpoints, callers, q.MaxOverloadPercent)
-	q.answer.Balanced, q.answer.Setting = true, ""
-	q.answer.Mode, q.answer.Source, q.answer.Distribute = routing.Mode, routing.Source, routing.Setting.Distribute
-	if q.answer.Reason = "the balancer would write these weights"; routing.Mode == locality.Failover {
-		q.answer.Reason = "the balancer would write no weights, as Istio's failover keeps every pod within the cap"
-	}
-	q.route.Routing = routing
-	return nil
-}
-
-func (q *explainer) noteObstacle(rule destinationrule.Rule) {
-	rule.BalanceLabel = "enabled"
-	if fault := policies.Unbalanceable(&rule); fault != "" {
-		q.note("%s cannot be balanced as it stands. %s", nameOf(&rule), fault)
 	}
 }
 

@@ -42,7 +42,7 @@ func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 	host := q.view.Expand(rule.Spec.Host, rule.Namespace)
 	suffix, wildcard := strings.CutPrefix(host, "*")
 	near := rule.Namespace == q.Caller.Namespace || rule.Namespace == q.traffic.Service.Namespace
-	searched := near || rule.Namespace == q.IstioNamespace
+	searched := near || rule.Namespace == q.Config.Istio.Namespace
 	covers := wildcard && searched && strings.HasSuffix(q.answer.Host, suffix)
 	switch {
 	case slices.Contains(q.traffic.Rules.Rules, rule):

@@ -18,8 +18,7 @@ import (
 func Run(
 	ctx context.Context, sources snapshot.Sources, configuration *config.Config, question Question, remarks io.Writer,
 ) (*Answer, error) {
-	question.Namespace, question.MaxOverloadPercent = sources.Namespace, configuration.Balancer.MaxOverloadPercent
-	question.IstioNamespace = configuration.Istio.Namespace
+	question.Namespace, question.Config = sources.Namespace, configuration
 	question.Caller.Namespace = cmp.Or(question.Caller.Namespace, sources.Namespace)
 	taken, err := snapshot.Take(ctx, configuration.NewView(), sources, question.namespaces()...)
 	if err != nil {

@@ -18,7 +18,7 @@ const maxAliases = 10
 
 // namespaces lists those in which the answer's objects may be.
 func (q *Question) namespaces() []string {
-	namespaces := []string{q.Caller.Namespace, q.IstioNamespace}
+	namespaces := []string{q.Caller.Namespace, q.Config.Istio.Namespace}
 	name, _, _ := strings.Cut(q.Host, ":")
 	labels := strings.Split(name, ".")
 	if len(labels) == 2 || len(labels) > 2 && labels[2] == "svc" {
@@ -83,7 +83,8 @@ func (q *explainer) findRoute() error {
 func (q *explainer) bypass() string {
 	switch resolution := q.traffic.Service.Resolution; {
 	case resolution == cluster.Alias:
-		return "this ExternalName Service points at " + q.traffic.Service.AliasOf + ", where Istio knows no endpoints, so no rule applies"
+		return "this ExternalName Service points at " + q.traffic.Service.AliasOf +
+			", where Istio knows no endpoints, so no rule applies"
 	case resolution == cluster.Headless && q.traffic.Service.Kind == cluster.Services:
 		return "the Service is headless, so the caller picks a pod through DNS and Istio ignores every locality setting"
 	case resolution == cluster.Headless:
@@ -97,24 +98,30 @@ func (q *explainer) bypass() string {
 	}
 }
 
-// survivors empties the groups in the localities that are to fail.
-func (q *explainer) survivors(endpoints []locality.Endpoints) ([]locality.Endpoints, error) {
-	known := localitiesOf(q.view.NodeCallers(), endpoints)
-	endpoints = slices.Clone(endpoints)
+// checkFailures refuses a name that would take nothing away, as it is most likely misspelt.
+func (q *explainer) checkFailures() error {
+	known := localitiesOf(q.view.NodeCallers(), q.traffic.Service.Endpoints(0, nil))
 	for _, name := range q.Fail {
-		pattern := locality.Pattern(name)
-		failed := func(at locality.Locality) bool {
-			return pattern.Validate() == nil && (pattern.Matches(at) || name == at.Zone)
-		}
-		if !slices.ContainsFunc(known, failed) {
-			return nil, fmt.Errorf("--fail %s matches no locality; they are %q", jsonread.Quote(name), known)
-		}
-		for i := range endpoints {
-			if failed(endpoints[i].Locality) {
-				endpoints[i].Ready, endpoints[i].Unready = 0, 0
-			}
+		if !slices.ContainsFunc(known, func(at locality.Locality) bool { return names(name, at) }) {
+			return fmt.Errorf("--fail %s matches no locality; they are %q", jsonread.Quote(name), known)
 		}
 	}
 	q.answer.Failed = q.Fail
-	return endpoints, nil
+	return nil
+}
+
+func names(name string, at locality.Locality) bool {
+	pattern := locality.Pattern(name)
+	return pattern.Validate() == nil && (pattern.Matches(at) || name == at.Zone)
+}
+
+// survivors empties the groups in the localities that are to fail.
+func (q *explainer) survivors(endpoints []locality.Endpoints) []locality.Endpoints {
+	endpoints = slices.Clone(endpoints)
+	for i, group := range endpoints {
+		if slices.ContainsFunc(q.Fail, func(name string) bool { return names(name, group.Locality) }) {
+			endpoints[i].Ready, endpoints[i].Unready = 0, 0
+		}
+	}
+	return endpoints
 }

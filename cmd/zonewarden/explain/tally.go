@@ -51,11 +51,11 @@ func (q *explainer) tally(callers []locality.Caller, endpoints []locality.Endpoi
 }
 
 // sumBy returns percents, and leaves out zeros.
-func sumBy(key func(*locality.Endpoints) string, fractions []float64, endpoints []locality.Endpoints) map[string]float64 {
+func sumBy(key func(*locality.Endpoints) string, fractions []float64, groups []locality.Endpoints) map[string]float64 {
 	sums := map[string]float64{}
 	for i, fraction := range fractions {
 		if fraction > 0 {
-			sums[key(&endpoints[i])] += fraction
+			sums[key(&groups[i])] += fraction
 		}
 	}
 	for name, sum := range sums {
