@@ -6,36 +6,36 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/zonewarden/zonewarden/cluster/demand"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-// callers estimates demand as the balancer does without Prometheus, and records how.
-func (q *explainer) callers(endpoints []locality.Endpoints) []locality.Caller {
-	var options destinationrule.Options
+// demand returns the demand that the balancer would take, or that of the callers with some labels.
+func (q *explainer) demand(callerLabels map[string]string) (demand.Demand, labels.Selector) {
+	input := demand.Input{Host: q.traffic.Host, Service: q.traffic.Service}
 	if rule := q.owner(); rule != nil {
-		options, _ = rule.Options()
+		input.Options, _ = rule.Options()
 	}
-	if len(q.Caller.Labels) > 0 {
-		options.Callers, options.CallersNamespace = labels.SelectorFromSet(q.Caller.Labels), q.Caller.Namespace
+	if len(callerLabels) > 0 {
+		input.Options.Callers, input.Options.CallersNamespace = labels.SelectorFromSet(callerLabels), q.Caller.Namespace
 	}
-	callers, source := demand.Estimate(q.view, options)
-	callers = slices.Clone(callers)
-	q.answer.Demand = Demand{string(source), "each zone's share of the nodes' allocatable CPU"}
+	return demand.Of(q.view, input), input.Options.Callers
+}
+
+// callers returns whose traffic the answer shows, and records where that comes from.
+func (q *explainer) callers() []locality.Caller {
+	found, selector := q.demand(q.Caller.Labels)
+	q.answer.Demand = Demand{string(found.Source), found.Source.Description()}
 	switch {
-	case source == demand.FromCallers:
-		q.answer.Demand.Description = "each zone's share of the ready pods that match " + options.Callers.String()
-	case !slices.ContainsFunc(callers, func(c locality.Caller) bool { return c.Demand > 0 }):
-		q.answer.Demand = Demand{"equal", "the same from every locality, as no working node is known"}
-		localities := localitiesOf(callers, endpoints)
-		callers = nil
-		for _, at := range localities {
-			callers = append(callers, locality.Caller{Locality: at, Demand: 1})
-		}
+	case found.Source == demand.FromCallers:
+		q.answer.Demand.Description = "each zone's share of the ready pods that match " + selector.String()
+	case selector != nil:
+		q.note("No ready pod matches %v, so the callers do not set the demand.", selector)
 	}
-	if options.Callers != nil && source != demand.FromCallers {
-		q.note("No ready pod matches %v, so the callers do not set the demand.", options.Callers)
+	if found.Source == demand.FromCPU {
+		q.answer.Demand.Description = "each zone's share of the nodes' allocatable CPU"
 	}
+	// The callers in a failed zone stay, so their demand is that of the endpoints before it failed.
+	callers := slices.Clone(found.For(q.route.Endpoints()))
 	peers := make(map[locality.Locality]float64, len(callers))
 	for i := range callers {
 		peers[callers[i].Locality] = callers[i].Demand

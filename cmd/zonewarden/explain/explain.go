@@ -58,9 +58,9 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 		q.tallyZones(nil, endpoints, nil)
 		return &q.answer, nil
 	}
-	callers := q.callers(endpoints)
+	callers := q.callers()
 	if q.Balanced {
-		if err := q.preview(callers); err != nil {
+		if err := q.preview(); err != nil {
 			return nil, err
 		}
 	}

@@ -8,12 +8,14 @@ import (
 )
 
 // preview replaces the route with the one that the balancer would give it.
-func (q *explainer) preview(callers []locality.Caller) error {
+func (q *explainer) preview() error {
 	rule := q.owner()
+	// The balancer plans for every caller, whichever of them the question is about.
+	all, _ := q.demand(nil)
 	balancer := planner.Planner{View: q.view, Config: q.Config.Balancer, Policies: &q.Config.Config}
 	plan := balancer.Plan(planner.Request{
 		Host: q.traffic.Host, Rule: rule, Namespace: q.traffic.Service.Namespace,
-		Callers: callers, Endpoints: q.survivors, WhatIf: true,
+		Callers: all.Callers, Source: all.Source, Endpoints: q.survivors, WhatIf: true,
 	})
 	if plan.Blocked != nil && len(plan.Scopes) == 0 {
 		return fmt.Errorf("there is nothing to balance: %s", plan.Blocked.Message)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -35,6 +36,8 @@ func (q *explainer) tally(callers []locality.Caller, endpoints []locality.Endpoi
 	for i := range callers {
 		total += callers[i].Demand
 	}
+	// With no demand at all, every share is 0.
+	total = cmp.Or(total, 1)
 	byLocality := func(group *locality.Endpoints) string { return group.Locality.String() }
 	for i := range callers {
 		to := sumBy(byLocality, traffic.Shares[i], endpoints)
