@@ -53,30 +53,7 @@ func (v *View) TrafficIfStored(rule *destinationrule.Rule) *Traffic {
 		traffic.Service = v.Service(traffic.Host, rule.Namespace)
 		traffic.Defaults = v.Defaults(traffic.Service)
 	}
-	return traffic.Under(withSiblings(rule, traffic.Rules))
-}
-
-// withSiblings adds what Istio merges in from other rules for the host: the policy that the rule's
-// subsets inherit, or the subsets that inherit its policy.
-func withSiblings(rule *destinationrule.Rule, standing Precedence) *locality.Spec {
-	isSelf := func(other *destinationrule.Rule) bool { return KeyOf(other) == KeyOf(rule) }
-	owner := standing.PolicyOwner()
-	if owner == nil || len(standing.Rules) < 2 || !slices.ContainsFunc(standing.Rules, isSelf) {
-		return rule.Written
-	}
-	spec := *rule.Written
-	if spec.Policy == nil {
-		spec.Policy = owner.Written.Policy
-	}
-	for _, sibling := range standing.Rules {
-		if isSelf(owner) && !isSelf(sibling) {
-			spec.Subsets = append(slices.Clip(spec.Subsets), sibling.Written.Subsets...)
-		}
-	}
-	if spec.PolicyCount() > destinationrule.MaxPolicies {
-		return rule.Written
-	}
-	return &spec
+	return traffic.Under(traffic.Rules.WrittenFor(rule))
 }
 
 // Under returns the traffic as it would be if the rules added up to spec.

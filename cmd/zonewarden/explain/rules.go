@@ -7,6 +7,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/precedence"
 )
 
 // describeRules says which rules win, and why each other one for the host does not.
@@ -63,13 +64,13 @@ func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 // whyOutranked takes a rule with no workloadSelector, in a namespace where Istio looks.
 func (q *explainer) whyOutranked(rule *destinationrule.Rule, host string) string {
 	hidden := "it is not exported to " + q.Caller.Namespace
-	if len(q.traffic.Rules.Rules) == 0 && q.traffic.Rules.Level == cluster.ClientLevel {
+	if len(q.traffic.Rules.Rules) == 0 && q.traffic.Rules.Level == precedence.ClientLevel {
 		return "rules with a workloadSelector in the caller's namespace hide it from the other callers there"
 	} else if len(q.traffic.Rules.Rules) == 0 {
 		return hidden
 	}
 	winner := q.traffic.Rules.Rules[0]
-	searchedEarlier := rule.Namespace == q.Caller.Namespace || q.traffic.Rules.Level == cluster.RootLevel
+	searchedEarlier := rule.Namespace == q.Caller.Namespace || q.traffic.Rules.Level == precedence.RootLevel
 	switch {
 	case winner.Namespace != rule.Namespace && searchedEarlier:
 		return hidden
