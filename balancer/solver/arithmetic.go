@@ -68,10 +68,3 @@ func sum(values []int64) int64 {
 	}
 	return total
 }
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}

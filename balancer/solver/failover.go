@@ -1,18 +1,24 @@
 package solver
 
-// failover works out what Istio does with no weights: a zone with endpoints keeps all of its
-// traffic, and one without spreads it over the nearest tier that has some.
+import "github.com/zonewarden/zonewarden/istio/locality"
+
+// failover is what Istio does with no weights.
 func (s *service) failover() *outcome {
 	o := s.newOutcome()
-	for _, r := range s.regions {
-		for from := r.first; from < r.end; from++ {
-			if s.zones[from].unit == 0 {
-				continue
-			}
-			tier := s.nearestTier(from, r)
-			for to := tier.first; to < tier.end; to++ {
-				o.send(s, from, to, mulDiv(s.zones[from].unit*whole, s.zones[to].capacity, tier.capacity))
-			}
+	istio := locality.Routing{Mode: locality.Failover}
+	var endpoints []locality.Endpoints
+	for from, z := range s.zones {
+		load := z.unit * whole
+		// Only a zone with no endpoint fails over, so most services never need the model.
+		if z.capacity > 0 || load == 0 {
+			o.send(s, from, from, load)
+			continue
+		}
+		if endpoints == nil {
+			endpoints = s.endpoints()
+		}
+		for to, share := range istio.Shares(&locality.Caller{Locality: z.locality}, endpoints) {
+			o.send(s, from, to, int64(share*float64(load)))
 		}
 	}
 	for _, r := range s.regions {
@@ -21,23 +27,10 @@ func (s *service) failover() *outcome {
 	return o
 }
 
-func (s *service) nearestTier(from int, own region) region {
-	tier := region{first: from, end: from + 1, capacity: s.zones[from].capacity}
-	if tier.capacity > 0 {
-		return tier
+func (s *service) endpoints() []locality.Endpoints {
+	endpoints := make([]locality.Endpoints, len(s.zones))
+	for i, z := range s.zones {
+		endpoints[i] = locality.Endpoints{Locality: z.locality, Ready: z.capacity}
 	}
-	for ; tier.first > own.first && s.sameZone(from, tier.first-1); tier.first-- {
-		tier.capacity += s.zones[tier.first-1].capacity
-	}
-	for ; tier.end < own.end && s.sameZone(from, tier.end); tier.end++ {
-		tier.capacity += s.zones[tier.end].capacity
-	}
-	switch {
-	case tier.capacity > 0:
-		return tier
-	case own.capacity > 0:
-		return own
-	default:
-		return region{end: len(s.zones), capacity: s.capacity}
-	}
+	return endpoints
 }

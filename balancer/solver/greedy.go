@@ -11,17 +11,12 @@ type filler struct {
 	most uint8
 }
 
-// greedy returns a good layout quickly, or nil if some percent finds no bin.
+// greedy keeps at home all that fits, spills the rest, and then gives rows a second destination.
+// It returns nil if some percent finds no bin.
 func (p *packing) greedy(limits []int64) *layout {
-	return p.newLayout(limits).fill(0)
-}
-
-// fill places the sources from first on. It keeps at home all that fits, spills the rest, and then
-// gives rows a second destination.
-func (l *layout) fill(first int) *layout {
+	l := p.newLayout(limits)
 	f := filler{layout: l, waiting: make([]int64, len(l.sources)), most: whole}
-	for i := first; i < len(l.sources); i++ {
-		from := l.sources[i]
+	for i, from := range l.sources {
 		f.waiting[i] = from.percents
 		if from.home != none && l.bins[from.home].capacity > 0 {
 			f.place(i, from.home, from.fit(l.room[from.home]))
@@ -31,7 +26,7 @@ func (l *layout) fill(first int) *layout {
 		return nil
 	}
 	f.most = whole - 1
-	for i := first; i < len(l.sources); i++ {
+	for i := range l.sources {
 		if only := slices.Index(f.row(i), whole); only != none {
 			f.addSecondDestination(i, only)
 		}
@@ -92,7 +87,8 @@ func (f *filler) roomiest(i int) int {
 		if from.unit == 0 {
 			bid.weight = f.bins[bin].capacity
 		}
-		if local := f.local(from, bin); local && !bestLocal || local == bestLocal && bid.beats(bestClaim) {
+		local := f.local(from, bin)
+		if local && !bestLocal || local == bestLocal && bid.beats(bestClaim) {
 			best, bestClaim, bestLocal = bin, bid, local
 		}
 	}

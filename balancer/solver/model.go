@@ -1,6 +1,10 @@
 package solver
 
-import "github.com/zonewarden/zonewarden/istio/locality"
+import (
+	"slices"
+
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
 
 // Model is a problem as Istio's routing model sees it, with one caller and one group of endpoints
 // for each zone. It scores any scheme without the solver's own arithmetic.
@@ -16,23 +20,27 @@ func NewModel(zones []Zone) Model {
 		m.Callers[i] = locality.Caller{Locality: z.Locality, Demand: positive(z.Demand)}
 		m.Endpoints[i] = locality.Endpoints{Locality: z.Locality, Ready: clampCount(z.Capacity)}
 	}
-	return m.orCapacity()
+	m.Callers = locality.DemandOrCapacity(m.Callers, m.Endpoints)
+	return m
 }
 
 // Route returns where the traffic goes under a mode and its setting.
 func (m Model) Route(mode locality.Mode, setting locality.Setting) locality.Traffic {
-	routing := locality.Routing{Mode: mode, Setting: setting}
-	return routing.Traffic(m.Callers, m.Endpoints)
-}
-
-func (m Model) orCapacity() Model {
-	for i := range m.Callers {
-		if m.Callers[i].Demand > 0 {
-			return m
+	callers := m.Callers
+	if mode == locality.ZoneAware {
+		// This is its best case: callers' pods in exact proportion to demand.
+		callers = slices.Clone(callers)
+		peers := make(map[locality.Locality]float64, len(callers))
+		for i, caller := range callers {
+			peers[caller.Locality] = caller.Demand
+			callers[i].Peers = peers
 		}
 	}
-	for i := range m.Callers {
-		m.Callers[i].Demand = float64(m.Endpoints[i].Ready)
-	}
-	return m
+	routing := locality.Routing{Mode: mode, Setting: setting}
+	return routing.Traffic(callers, m.Endpoints)
+}
+
+// Follow returns where the traffic goes under a plan.
+func (m Model) Follow(plan Plan) locality.Traffic {
+	return m.Route(plan.Mode, locality.Setting{Distribute: plan.Distribute})
 }

@@ -21,7 +21,8 @@ func (s *service) shedOverflow(sources [][]source, leaving []source, spare int64
 			return enough
 		})
 		for bin, from := range sources[i] {
-			if from.percents -= staying[bin].percents; from.percents > 0 {
+			from.percents -= staying[bin].percents
+			if from.percents > 0 {
 				leaving = append(leaving, from)
 				spare -= from.load()
 			}

@@ -65,13 +65,12 @@ func (s *service) newPacking(r region, sources []source) *packing {
 	return p
 }
 
-// solve returns the best layout within the limits. If it finds none, it raises them all by the
+// solve returns a layout within the limits. If it finds none, it raises them all by the
 // fewest whole percents that give one. Finer steps would trade much locality for no real relief.
 func (p *packing) solve(limits []int64) *layout {
 	var best *layout
 	smallest(func(extra int64) bool {
-		raised := p.service.raise(limits, extra)
-		found := p.search(raised, p.greedy(raised))
+		found := p.greedy(p.service.raise(limits, extra))
 		if found != nil {
 			best = found
 		}

@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
@@ -56,7 +55,7 @@ func forAnyPlan(t *testing.T, check func(*rapid.T, *solved)) {
 		for range 10 {
 			problem := anyProblem(t)
 			solution := solver.Solve(problem)
-			check(t, &solved{problem, solution, plan.NewModel(problem.Zones).Follow(solution)})
+			check(t, &solved{problem, solution, solver.NewModel(problem.Zones).Follow(solution)})
 		}
 	})
 }
@@ -153,7 +152,7 @@ func TestTrafficLeavesItsRegionOnlyWhenItMust(t *testing.T) {
 func TestEveryCallerIsServedAndNoneByADrainedZone(t *testing.T) {
 	forAnyPlan(t, func(t *rapid.T, s *solved) {
 		withStranger := append(slices.Clone(s.Zones), zone("elsewhere/new", 0, 1))
-		for from, shares := range plan.NewModel(withStranger).Follow(s.plan).Shares {
+		for from, shares := range solver.NewModel(withStranger).Follow(s.plan).Shares {
 			served := 0.0
 			for i := range s.Zones {
 				if s.serving(i) > 0 {
@@ -172,7 +171,7 @@ func TestEveryCallerIsServedAndNoneByADrainedZone(t *testing.T) {
 
 func TestNoWeightsWhenFailoverKeepsTheLimits(t *testing.T) {
 	forAnyPlan(t, func(t *rapid.T, s *solved) {
-		s.traffic = plan.NewModel(s.Zones).Route(locality.Failover, locality.Setting{})
+		s.traffic = solver.NewModel(s.Zones).Route(locality.Failover, locality.Setting{})
 		for i := range s.Zones {
 			if s.traffic.Received[i] > s.limit(i) || s.Zones[i].Drained {
 				return

@@ -49,7 +49,7 @@ type region struct {
 
 func newService(problem Problem) *service {
 	s := &service{overloadPercent: clampCount(int64(problem.MaxOverloadPercent))}
-	demands, measured := demandsOf(problem.Zones)
+	demands := demandsOf(problem)
 	exponent := scaleExponent(demands)
 	s.merge(problem.Zones)
 	for i, demand := range demands {
@@ -61,22 +61,23 @@ func newService(problem Problem) *service {
 	}
 	s.drain()
 	s.findRegions()
-	if rate := positive(problem.MaxRatePerEndpoint); rate > 0 && measured && s.capacity > 0 {
+	if rate := positive(problem.MaxRatePerEndpoint); rate > 0 && problem.HasDemand() && s.capacity > 0 {
 		s.rateLimits, s.rateExceeded = s.limitsAtRate(math.Ldexp(rate, exponent) * whole)
 	}
 	return s
 }
 
-func demandsOf(zones []Zone) (demands []float64, measured bool) {
-	demands = make([]float64, len(zones))
-	for i := range zones {
-		demands[i] = positive(zones[i].Demand)
-		measured = measured || demands[i] > 0
+func demandsOf(problem Problem) []float64 {
+	demands := make([]float64, len(problem.Zones))
+	for i, z := range problem.Zones {
+		demands[i] = positive(z.Demand)
 	}
-	for i := 0; !measured && i < len(zones); i++ {
-		demands[i] = float64(clampCount(zones[i].Capacity))
+	if !problem.HasDemand() {
+		for i, caller := range NewModel(problem.Zones).Callers {
+			demands[i] = caller.Demand
+		}
 	}
-	return demands, measured
+	return demands
 }
 
 // scaleExponent picks the power of two that turns demands into units. A power of two keeps whole

@@ -2,7 +2,11 @@
 // no endpoint is overloaded. It is pure, and its answer does not depend on the order of its input.
 package solver
 
-import "github.com/zonewarden/zonewarden/istio/locality"
+import (
+	"slices"
+
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
 
 // DefaultMaxOverloadPercent is the cap for a user who sets none.
 const DefaultMaxOverloadPercent = 20
@@ -22,6 +26,11 @@ type Zone struct {
 	Demand float64
 	// Drained zones get nothing, unless no other zone has an endpoint.
 	Drained bool
+}
+
+// Compare places the zone before or after a locality, for a search among sorted zones.
+func (z Zone) Compare(at locality.Locality) int {
+	return z.Locality.Compare(at)
 }
 
 // Problem describes a service.
@@ -72,20 +81,21 @@ func Solve(problem Problem) Plan {
 	if s.capacity == 0 {
 		return Plan{Mode: Failover, Limits: make([]float64, len(problem.Zones))}
 	}
-	canFailOver := !problem.AlwaysWeights && !s.draining
+	if problem.AlwaysWeights || s.draining {
+		return s.plan(problem, s.shareExcess(s.distribute()))
+	}
 	failover := s.failover()
-	if canFailOver && failover.excess() == 0 {
+	if failover.excess() == 0 {
 		return s.plan(problem, failover)
 	}
 	weighted := s.shareExcess(s.distribute())
-	if canFailOver && failover.excess() <= weighted.excess() {
+	if failover.excess() <= weighted.excess() {
 		return s.plan(problem, failover)
 	}
 	return s.plan(problem, weighted)
 }
 
-// Limits returns Solve(problem).Limits. They take a solution to work out, because a region's mean
-// depends on what other regions send it.
-func Limits(problem Problem) []float64 {
-	return Solve(problem).Limits
+// HasDemand reports whether any zone has demand of its own.
+func (p Problem) HasDemand() bool {
+	return slices.ContainsFunc(p.Zones, func(z Zone) bool { return positive(z.Demand) > 0 })
 }

@@ -143,7 +143,7 @@ func TestPlans(t *testing.T) {
 }
 
 func TestLimitsFollowTheInputOrder(t *testing.T) {
-	got := solver.Limits(capped(20, zone("us/a", 1, 1), drained(zone("eu/c", 5, 1)), zone("eu/b", 3, 1), zone("eu/a", 1, 1)))
+	got := solver.Solve(capped(20, zone("us/a", 1, 1), drained(zone("eu/c", 5, 1)), zone("eu/b", 3, 1), zone("eu/a", 1, 1))).Limits
 	for i, want := range []float64{0.3, 0, 0.675, 0.225} {
 		if !near(got[i], want) {
 			t.Errorf("limit %d is %v, want %v", i, got[i], want)

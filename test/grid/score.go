@@ -2,7 +2,6 @@ package main
 
 import (
 	"github.com/zonewarden/zonewarden/balancer/solver"
-	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
@@ -33,7 +32,7 @@ type scores struct {
 func score(all cases, capPercent int, minClusterSize *int64) scores {
 	var s scores
 	for zones := range all {
-		model := plan.NewModel(zones)
+		model := solver.NewModel(zones)
 		solution := solver.Solve(solver.Problem{Zones: zones, MaxOverloadPercent: capPercent})
 		traffic := model.Follow(solution)
 		s.ours.add(traffic)

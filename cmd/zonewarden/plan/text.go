@@ -24,7 +24,7 @@ func printText(out io.Writer, number int, problem solver.Problem, plan solver.Pl
 		fmt.Fprintln(table, "No locality has an endpoint, so the balancer writes no weights and every call fails.")
 		return table.Flush()
 	}
-	model := NewModel(problem.Zones)
+	model := solver.NewModel(problem.Zones)
 	traffic := model.Follow(plan)
 	printVerdict(table, problem, plan)
 	printMatrix(table, problem.Zones, traffic)
@@ -38,14 +38,14 @@ func printText(out io.Writer, number int, problem solver.Problem, plan solver.Pl
 
 func printVerdict(out io.Writer, problem solver.Problem, plan solver.Plan) {
 	limit := fmt.Sprintf("%d%% over its region's mean", problem.MaxOverloadPercent)
-	rated := problem.MaxRatePerEndpoint > 0 && hasDemand(problem.Zones)
+	rated := problem.MaxRatePerEndpoint > 0 && problem.HasDemand()
 	switch {
 	case plan.RateExceeded:
 		fmt.Fprintf(out, "Demand is more than all endpoints can take at %g each.\n", problem.MaxRatePerEndpoint)
 		limit = fmt.Sprintf("%d%% over the mean", problem.MaxOverloadPercent)
 	case rated:
 		limit = fmt.Sprintf("a rate of %g", problem.MaxRatePerEndpoint)
-	case !hasDemand(problem.Zones):
+	case !problem.HasDemand():
 		fmt.Fprintln(out, "No locality has demand, so it is taken to follow the endpoints.")
 	}
 	switch {
@@ -58,7 +58,8 @@ func printVerdict(out io.Writer, problem solver.Problem, plan solver.Plan) {
 		fmt.Fprintf(out, "Mode distribute: these weights hold each endpoint to %s.\n", limit)
 	}
 	if !rated && plan.HottestLoad-plan.HottestInRegion > 0.005 {
-		fmt.Fprintf(out, "Loads below are over the mean of all endpoints. Among its region's undrained ones, the hottest has %.2fx.\n", plan.HottestInRegion)
+		fmt.Fprintf(out, "Loads below are over the mean of all endpoints. "+
+			"Among its region's undrained ones, the hottest has %.2fx.\n", plan.HottestInRegion)
 	}
 }
 
@@ -77,7 +78,8 @@ func printMatrix(out io.Writer, zones []solver.Zone, traffic locality.Traffic) {
 		if z.Drained {
 			endpoints += " (drain)"
 		}
-		fmt.Fprintf(out, "%s\t%s\t%.10g\t%.2fx\t%s\n", z.Locality, endpoints, z.Demand, traffic.Loads[from], destinations(zones, traffic.Shares[from], wide))
+		fmt.Fprintf(out, "%s\t%s\t%.10g\t%.2fx\t%s\n",
+			z.Locality, endpoints, z.Demand, traffic.Loads[from], destinations(zones, traffic.Shares[from], wide))
 	}
 }
 
