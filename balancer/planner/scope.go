@@ -58,7 +58,8 @@ func (o Outcome) BreaksCap() bool {
 // what they make of the others.
 func NewScope(input Input) *Scope {
 	s := &Scope{Scope: input.Policy.Scope}
-	s.Problem = solver.Problem{MaxOverloadPercent: input.MaxOverloadPercent, MaxRatePerEndpoint: input.MaxRatePerEndpoint}
+	s.Problem.MaxOverloadPercent = input.MaxOverloadPercent
+	s.Problem.MaxRatePerEndpoint = input.MaxRatePerEndpoint
 	for _, caller := range input.Callers {
 		// Callers that no row can name get the last one, for "*".
 		if caller.Locality.Nameable() {
@@ -74,6 +75,9 @@ func NewScope(input Input) *Scope {
 		}
 	}
 	s.model = solver.NewModel(s.Problem.Zones)
+	for i, caller := range s.model.Callers {
+		s.Problem.Zones[i].Demand = caller.Demand
+	}
 	s.failover = locality.Routing{Mode: locality.Failover, Source: locality.FromRule}
 	s.failover.Setting.Priority = weights.BalancedPriority
 	if setting := input.Policy.Setting(); setting != nil && len(setting.Priority) > 0 {
@@ -84,9 +88,7 @@ func NewScope(input Input) *Scope {
 }
 
 func (s *Scope) addZone(at locality.Locality, drain []destinationrule.Drained) *solver.Zone {
-	i, found := slices.BinarySearchFunc(s.Problem.Zones, at, func(zone solver.Zone, at locality.Locality) int {
-		return zone.Locality.Compare(at)
-	})
+	i, found := slices.BinarySearchFunc(s.Problem.Zones, at, solver.Zone.Compare)
 	if !found {
 		drained := slices.ContainsFunc(drain, func(item destinationrule.Drained) bool { return item.Matches(at) })
 		s.Problem.Zones = slices.Insert(s.Problem.Zones, i, solver.Zone{Locality: at, Drained: drained})

@@ -4,6 +4,8 @@ package balancer
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,11 +14,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -42,6 +48,7 @@ type Controller struct {
 	released atomic.Bool
 	// leads is checked before each write, as a process that was paused may have lost its lease.
 	leads func() bool
+	queue workqueue.TypedRateLimitingInterface[string]
 
 	mu sync.Mutex
 	// tracked holds each host's rules. The queue gives a host to one worker at a time.
@@ -50,51 +57,67 @@ type Controller struct {
 
 // Run balances for one term of leadership, and leaves no state behind.
 func (c *Controller) Run(ctx context.Context, leads func() bool) {
-	c.leads, c.tracked = leads, map[string]map[cluster.Key]*tracker{}
+	c.leads = leads
+	c.tracked = map[string]map[cluster.Key]*tracker{}
 	defer resetMetrics()
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](gather/4, resyncEvery))
-	context.AfterFunc(ctx, queue.ShutDown)
-	if !c.watchRelease(ctx, func() { queue.Add(cluster.AnyHost) }) {
-		return
+	// A controller cannot start twice, so each term has its own.
+	term, err := controller.NewTypedUnmanaged("balancer", controller.TypedOptions[string]{
+		Reconciler:              c,
+		MaxConcurrentReconciles: workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](gather/4, resyncEvery),
+		SkipNameValidation:      new(true),
+		Logger:                  log.FromContext(ctx),
+	})
+	if err == nil {
+		err = errors.Join(term.Watch(source.TypedFunc[string](c.watch)), term.Start(ctx))
 	}
-	unsubscribe := c.View.Subscribe(func(host string) { queue.AddAfter(host, gather) })
-	defer unsubscribe()
-
-	var running sync.WaitGroup
-	for range workers {
-		running.Go(func() {
-			for host, done := queue.Get(); !done; host, done = queue.Get() {
-				c.work(ctx, queue, host)
-				queue.Done(host)
-			}
-		})
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "The balancer has stopped")
 	}
-	wait.UntilWithContext(ctx, func(context.Context) { queue.Add(cluster.AnyHost) }, resyncEvery)
-	running.Wait()
 }
 
-func (c *Controller) work(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string], host string) {
+// watch queues each host that changes, and every host from time to time.
+func (c *Controller) watch(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) error {
+	c.queue = queue
+	if !c.watchRelease(ctx, func() { queue.Add(cluster.AnyHost) }) {
+		return ctx.Err()
+	}
+	context.AfterFunc(ctx, c.View.Subscribe(func(host string) { queue.AddAfter(host, gather) }))
+	go wait.UntilWithContext(ctx, func(context.Context) { queue.Add(cluster.AnyHost) }, resyncEvery)
+	return nil
+}
+
+// Reconcile balances the rules of one host.
+func (c *Controller) Reconcile(ctx context.Context, host string) (reconcile.Result, error) {
 	// The view reports every host once it has caught up.
-	if ctx.Err() != nil || c.View.Stale() {
-		return
+	if c.View.Stale() {
+		return reconcile.Result{}, nil
 	}
 	if host == cluster.AnyHost {
 		for _, each := range c.hosts() {
-			queue.AddAfter(each, gather)
+			c.queue.AddAfter(each, gather)
 		}
 		lastPass.SetToCurrentTime()
-		return
+		return reconcile.Result{}, nil
 	}
-	again, err := c.reconcileHost(ctx, host)
-	switch {
-	case err != nil:
-		log.FromContext(ctx).V(verbosity(err)).Info("Could not write weights; will retry", "host", host, "error", err.Error())
-		queue.AddRateLimited(host)
-		return
-	case again > 0:
-		queue.AddAfter(host, again)
+	var again time.Duration
+	var failure error
+	rules := c.View.ManagedRules(host)
+	trackers := c.track(host, rules)
+	for _, rule := range rules {
+		wait, err := trackers[cluster.KeyOf(rule)].reconcile(ctx, rule, time.Now())
+		again = sooner(again, wait)
+		if IsSuperseded(err) {
+			// The view will soon hold the newer version.
+			again = sooner(again, gather)
+		} else if err != nil {
+			failure = errors.Join(failure, fmt.Errorf("writing %s: %w", cluster.KeyOf(rule), err))
+		}
 	}
-	queue.Forget(host)
+	if failure != nil {
+		return reconcile.Result{}, failure
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
 }
 
 // hosts includes those whose last rule is gone, so that their trackers are dropped.
@@ -108,21 +131,17 @@ func (c *Controller) hosts() []string {
 	return hosts
 }
 
-// reconcileHost returns when to look again, or 0.
-func (c *Controller) reconcileHost(ctx context.Context, host string) (again time.Duration, failure error) {
+// track returns a tracker for each of a host's rules, and forgets the rules that are gone.
+func (c *Controller) track(host string, rules []*destinationrule.Rule) map[cluster.Key]*tracker {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	before := c.tracked[host]
-	c.mu.Unlock()
-	rules := c.View.ManagedRules(host)
 	after := make(map[cluster.Key]*tracker, len(rules))
 	for _, rule := range rules {
 		key := cluster.KeyOf(rule)
-		if after[key] = before[key]; after[key] == nil || after[key].uid != rule.UID {
+		after[key] = before[key]
+		if after[key] == nil || after[key].uid != rule.UID {
 			after[key] = &tracker{Controller: c, host: host, uid: rule.UID}
-		}
-		wait, err := after[key].reconcile(ctx, rule, time.Now())
-		if again = sooner(again, wait); err != nil {
-			failure = err
 		}
 	}
 	for key := range before {
@@ -130,12 +149,11 @@ func (c *Controller) reconcileHost(ctx context.Context, host string) (again time
 			forgetMetrics(key)
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tracked[host] = after; len(after) == 0 {
+	c.tracked[host] = after
+	if len(after) == 0 {
 		delete(c.tracked, host)
 	}
-	return again, failure
+	return after
 }
 
 // sooner returns the shorter of two waits, where 0 is none.

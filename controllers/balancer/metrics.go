@@ -11,8 +11,10 @@ import (
 var (
 	factory = promauto.With(metrics.Registry)
 
-	localRatio   = ruleGauge("local_ratio", "subset", "The part of a rule's traffic that stays in its zone, for the worst port.")
-	hottestLoad  = ruleGauge("hottest_load", "subset", "The busiest endpoint's load over the mean, for the worst port.")
+	localRatio = ruleGauge("local_ratio", "subset",
+		"The part of a rule's traffic that stays in its zone, for the worst port.")
+	hottestLoad = ruleGauge("hottest_load", "subset",
+		"The busiest endpoint's load over the mean, for the worst port.")
 	demandSource = ruleGauge("demand_source", "source", "1 for the source of a rule's demand.")
 	blockedRules = ruleGauge("blocked", "reason", "1 for the reason why a labelled rule gets no weights.")
 	ruleGauges   = []*prometheus.GaugeVec{localRatio, hottestLoad, demandSource, blockedRules}
@@ -32,7 +34,8 @@ var (
 )
 
 func ruleGauge(name, label, help string) *prometheus.GaugeVec {
-	return factory.NewGaugeVec(prometheus.GaugeOpts{Name: "zonewarden_balancer_" + name, Help: help}, []string{"namespace", "name", label})
+	opts := prometheus.GaugeOpts{Name: "zonewarden_balancer_" + name, Help: help}
+	return factory.NewGaugeVec(opts, []string{"namespace", "name", label})
 }
 
 func forgetMetrics(rule cluster.Key) {

@@ -16,18 +16,24 @@ import (
 // watchRelease follows the pause until the context ends, and reports whether it could start to.
 // A deleted configuration changes nothing: during an uninstall it goes before the pods do.
 func (c *Controller) watchRelease(ctx context.Context, changed func()) bool {
-	note := func(object any) {
-		if config, is := object.(*admissionv1.MutatingWebhookConfiguration); is {
-			if released := config.Annotations[keys.Released] != ""; c.released.Swap(released) != released {
-				changed()
-			}
+	record := func(object any) {
+		config, ok := object.(*admissionv1.MutatingWebhookConfiguration)
+		if !ok {
+			return
+		}
+		released := config.Annotations[keys.Released] != ""
+		if c.released.Swap(released) != released {
+			changed()
 		}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(c.Client.AdmissionregistrationV1().RESTClient(),
 			"mutatingwebhookconfigurations", "", fields.OneTermEqualSelector("metadata.name", keys.Name)),
 		ObjectType: &admissionv1.MutatingWebhookConfiguration{},
-		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, object any) { note(object) }},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    record,
+			UpdateFunc: func(_, object any) { record(object) },
+		},
 	})
 	go informer.RunWithContext(ctx)
 	return cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)

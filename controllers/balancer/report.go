@@ -3,12 +3,15 @@ package balancer
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/zonewarden/zonewarden/balancer/pacing"
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
@@ -17,34 +20,33 @@ import (
 
 // report is what has been said about a rule, so that each thing is said once.
 type report struct {
-	obstacle obstacle
-	source   demand.Source
-	failure  string
-	subsets  map[string]outcome
+	blocked planner.Blocked
+	source  demand.Source
+	failure string
+	subsets map[string]planner.Outcome
 }
 
 func (t *tracker) event(rule *destinationrule.Rule, kind, reason, message string) {
 	t.Events.Event(&corev1.ObjectReference{
-		APIVersion: cluster.DestinationRules.Resource().GroupVersion().String(), Kind: string(cluster.DestinationRules),
-		Namespace: rule.Namespace, Name: rule.Name, UID: types.UID(rule.UID),
+		APIVersion: cluster.DestinationRules.Resource().GroupVersion().String(),
+		Kind:       string(cluster.DestinationRules),
+		Namespace:  rule.Namespace,
+		Name:       rule.Name,
+		UID:        types.UID(rule.UID),
 	}, kind, reason, message)
 }
 
-func (t *tracker) reportObstacle(rule *destinationrule.Rule, found obstacle) {
-	if found == t.reported.obstacle {
+func (t *tracker) reportBlocked(rule *destinationrule.Rule, blocked *planner.Blocked) {
+	current := ptr.Deref(blocked, planner.Blocked{})
+	if current == t.reported.blocked {
 		return
 	}
 	forgetMetrics(cluster.KeyOf(rule))
-	if t.reported = (report{obstacle: found}); found.reason != "" {
-		blockedRules.WithLabelValues(rule.Namespace, rule.Name, found.reason).Set(1)
-		t.event(rule, corev1.EventTypeWarning, found.reason, "Not balanced: "+found.message)
+	t.reported = report{blocked: current}
+	if blocked != nil {
+		blockedRules.WithLabelValues(rule.Namespace, rule.Name, string(blocked.Reason)).Set(1)
+		t.event(rule, corev1.EventTypeWarning, string(blocked.Reason), "Not balanced: "+blocked.Message)
 	}
-}
-
-var sourceNames = map[demand.Source]string{
-	demand.FromPrometheus: "request rates in Prometheus",
-	demand.FromCallers:    "the ready pods that match the callers annotation",
-	demand.FromCPU:        "the zones' allocatable CPU",
 }
 
 func (t *tracker) reportSource(rule *destinationrule.Rule, source, best demand.Source) {
@@ -56,20 +58,25 @@ func (t *tracker) reportSource(rule *destinationrule.Rule, source, best demand.S
 	t.reported.source = source
 	demandSource.DeleteLabelValues(rule.Namespace, rule.Name, string(before))
 	if source != best {
-		t.event(rule, corev1.EventTypeWarning, "DemandFallback", "Demand comes from "+sourceNames[source]+", as there is no usable answer from "+sourceNames[best]+".")
+		t.event(rule, corev1.EventTypeWarning, "DemandFallback",
+			"Demand comes from "+source.Description()+", as there is no usable answer from "+best.Description()+".")
 	} else if before != "" {
-		t.event(rule, corev1.EventTypeNormal, "DemandRestored", "Demand comes from "+sourceNames[source]+".")
+		t.event(rule, corev1.EventTypeNormal, "DemandRestored", "Demand comes from "+source.Description()+".")
 	}
 }
 
-func (t *tracker) reportFigures(rule *destinationrule.Rule, steps []scopeStep) {
-	subsets := map[string]outcome{}
-	for _, s := range steps {
-		if worst, seen := subsets[s.scope.Subset]; seen && s.hasEndpoints {
-			subsets[s.scope.Subset] = outcome{local: min(worst.local, s.live.local), hottest: max(worst.hottest, s.live.hottest)}
-		} else if s.hasEndpoints {
-			subsets[s.scope.Subset] = outcome{local: s.live.local, hottest: s.live.hottest}
+func (t *tracker) reportFigures(rule *destinationrule.Rule, scopes []pacedScope) {
+	subsets := map[string]planner.Outcome{}
+	for _, scope := range scopes {
+		if scope.Capacity() == 0 {
+			continue
 		}
+		worst := scope.Live
+		if other, seen := subsets[scope.Subset]; seen {
+			worst.Local = min(worst.Local, other.Local)
+			worst.Hottest = max(worst.Hottest, other.Hottest)
+		}
+		subsets[scope.Subset] = worst
 	}
 	for subset := range t.reported.subsets {
 		if _, kept := subsets[subset]; !kept {
@@ -78,52 +85,50 @@ func (t *tracker) reportFigures(rule *destinationrule.Rule, steps []scopeStep) {
 		}
 	}
 	for subset, worst := range subsets {
-		localRatio.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.local)
-		hottestLoad.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.hottest)
+		localRatio.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.Local)
+		hottestLoad.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.Hottest)
 	}
 	t.reported.subsets = subsets
 }
 
-var causeWords = map[cause]string{
-	causeNew:   "The rule is new or has changed",
-	causeLoss:  "A zone lost endpoints",
-	causeCap:   "A zone was over its limit",
-	causeGain:  "More traffic can stay local",
-	causeEmpty: "No endpoint is ready",
+var causeWords = map[pacing.Cause]string{
+	pacing.NewRule:       "The rule is new or has changed",
+	pacing.EndpointsLost: "A zone lost endpoints",
+	pacing.CapBroken:     "A zone was over its limit",
+	pacing.Gain:          "More traffic can stay local",
+	pacing.NoEndpoints:   "No endpoint is ready",
 }
 
-func (t *tracker) reportWrite(ctx context.Context, rule *destinationrule.Rule, why cause, steps []scopeStep) {
+func (t *tracker) reportWrite(ctx context.Context, rule *destinationrule.Rule, update update) {
 	t.reported.failure = ""
-	writesTotal.WithLabelValues(string(why)).Inc()
+	writesTotal.WithLabelValues(string(update.cause)).Inc()
 	reason, message := "Released", "Removed all that the balancer had written."
-	if len(steps) > 0 {
-		reason, message = "Balanced", causeWords[why]+". "+describe(steps)+" Demand comes from "+sourceNames[t.reported.source]+"."
+	if len(update.scopes) > 0 {
+		reason = "Balanced"
+		message = fmt.Sprintf("%s. %s. Demand comes from %s.",
+			causeWords[update.cause], describe(update.scopes), t.reported.source.Description())
 	}
 	t.event(rule, corev1.EventTypeNormal, reason, message)
-	log.FromContext(ctx).Info(message, "rule", cluster.KeyOf(rule).String())
+	log.FromContext(ctx).Info("Updated a rule",
+		"rule", cluster.KeyOf(rule).String(), "cause", update.cause, "detail", message)
 }
 
 // describe words the scope that caused the write, or else the first.
-func describe(steps []scopeStep) string {
-	told := steps[0]
-	for _, s := range steps {
-		if s.cause != noCause && told.cause == noCause {
-			told = s
-		}
+func describe(scopes []pacedScope) string {
+	cause := slices.IndexFunc(scopes, func(scope pacedScope) bool { return scope.State == pacing.Due })
+	scope := scopes[max(0, cause)]
+	words := "Wrote weights"
+	if len(scope.Next.Rows) == 0 {
+		words = "Left it to Istio's failover"
 	}
-	var words strings.Builder
-	if len(told.next.rows) == 0 {
-		words.WriteString("Left it to Istio's failover")
-	} else {
-		words.WriteString("Wrote weights")
+	if scope.Subset != "" || scope.Port != 0 {
+		words += " for " + scope.String()
 	}
-	if told.scope.Subset != "" || told.scope.Port != 0 {
-		words.WriteString(" for " + told.scope.String())
+	if scope.Capacity() > 0 {
+		words += fmt.Sprintf(": %.1f%% of traffic stays local, and the hottest pod gets %.2f times the mean",
+			100*scope.Next.Local, scope.Next.Hottest)
 	}
-	if told.hasEndpoints {
-		fmt.Fprintf(&words, ": %.1f%% of traffic stays local, and the hottest pod gets %.2f times the mean", 100*told.next.local, told.next.hottest)
-	}
-	return words.String() + "."
+	return words
 }
 
 func (t *tracker) reportFailure(rule *destinationrule.Rule, err error) {

@@ -20,7 +20,9 @@ const writeTimeout = 35 * time.Second
 // Store gives a rule a plan, or takes ours out for a nil one. It fails with a conflict if the
 // rule has changed since it was read, so no one's edit is lost. It returns the stored rule if
 // the plan was written, even if what follows failed.
-func Store(ctx context.Context, client kubernetes.Interface, rule *destinationrule.Rule, plan weights.Plan) (*destinationrule.Rule, error) {
+func Store(
+	ctx context.Context, client kubernetes.Interface, rule *destinationrule.Rule, plan weights.Plan,
+) (*destinationrule.Rule, error) {
 	stored, err := put(ctx, client, cluster.KeyOf(rule), weights.Apply(rule, plan))
 	if err != nil {
 		return nil, err
@@ -30,13 +32,16 @@ func Store(ctx context.Context, client kubernetes.Interface, rule *destinationru
 	if !weights.OwnedBy(stored, keys.Name) || weights.Owners(rule) == "" {
 		return stored, nil
 	}
-	if _, err := put(ctx, client, cluster.KeyOf(rule), weights.WithOwners(stored, weights.OwnersAfterBalancing(stored, rule))); err != nil {
+	handedBack := weights.WithOwners(stored, weights.OwnersAfterBalancing(stored, rule))
+	if _, err := put(ctx, client, cluster.KeyOf(rule), handedBack); err != nil {
 		return stored, fmt.Errorf("handing field ownership back: %w", err)
 	}
 	return stored, nil
 }
 
-func put(ctx context.Context, client kubernetes.Interface, key cluster.Key, object string) (*destinationrule.Rule, error) {
+func put(
+	ctx context.Context, client kubernetes.Interface, key cluster.Key, object string,
+) (*destinationrule.Rule, error) {
 	resource := cluster.DestinationRules.Resource()
 	result := client.Discovery().RESTClient().Put().AbsPath("/apis", resource.Group, resource.Version).
 		Namespace(key.Namespace).Resource(resource.Resource).Name(key.Name).
@@ -53,11 +58,4 @@ func put(ctx context.Context, client kubernetes.Interface, key cluster.Key, obje
 // IsSuperseded reports whether a write failed only because the rule has since changed or gone.
 func IsSuperseded(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
-}
-
-func verbosity(err error) int {
-	if IsSuperseded(err) {
-		return 1
-	}
-	return 0
 }

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/balancer/pacing"
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
@@ -22,13 +23,25 @@ const (
 	revertMemory = 10 * time.Minute
 )
 
+var (
+	released = planner.Blocked{
+		Reason:  planner.Released,
+		Message: "`zonewarden release` has paused the balancer. Run it with --resume.",
+	}
+	reverted = planner.Blocked{
+		Reason: planner.Reverted,
+		Message: "something keeps removing the weights, such as a controller or another webhook. " +
+			"The balancer tries again within 10 minutes.",
+	}
+)
+
 // tracker follows one rule.
 type tracker struct {
 	*Controller
 	host, uid string
 
-	estimator demand.Estimator
-	pacers    map[locality.Scope]*pacer
+	demand demand.Memory
+	pacers map[locality.Scope]*pacing.Pacer
 	// asked and written are the annotations and the spec that the pacers' memory is for.
 	asked   destinationrule.Annotations
 	written string
@@ -38,12 +51,12 @@ type tracker struct {
 	expectsMark bool
 	reverts     []time.Time
 	// unwritten is the cause of a write that failed, and so is still due.
-	unwritten cause
+	unwritten pacing.Cause
 
 	reported report
 }
 
-// reconcile returns when to look at the rule again, or 0.
+// reconcile plans, paces, writes and reports. It returns when to come back to the rule, or 0.
 func (t *tracker) reconcile(ctx context.Context, rule *destinationrule.Rule, now time.Time) (time.Duration, error) {
 	if rule.ResourceVersion == t.superseded {
 		return 0, nil
@@ -51,29 +64,114 @@ func (t *tracker) reconcile(ctx context.Context, rule *destinationrule.Rule, now
 	if !rule.Balanced() {
 		return 0, t.withdraw(ctx, rule)
 	}
-	blocked, service := t.obstacleTo(rule, t.host)
-	if blocked.reason == "" && t.revertedOften(rule, now) {
-		blocked = obstacle{"Reverted", "something keeps removing the weights, such as a controller or another webhook. The balancer tries again within 10 minutes."}
+	plan, known := t.plan(rule, now)
+	if !known {
+		return gather, nil
 	}
-	t.reportObstacle(rule, blocked)
-	if blocked.reason != "" {
+	if plan.Blocked != nil {
 		return 0, t.withdraw(ctx, rule)
+	}
+	update := t.pace(rule, plan, now)
+	t.reportFigures(rule, update.scopes)
+	t.unwritten = ""
+	if update.cause == "" || weights.Holds(rule, update.rows) {
+		return update.wait, nil
+	}
+	if err := t.write(ctx, rule, update); err != nil {
+		t.unwritten = update.cause
+		return 0, err
+	}
+	for _, pacer := range t.pacers {
+		pacer.Written()
+	}
+	return 0, nil
+}
+
+// plan reports false while Prometheus has yet to be asked about the host.
+func (t *tracker) plan(rule *destinationrule.Rule, now time.Time) (planner.Result, bool) {
+	p := planner.Planner{View: t.View, Config: t.Config, Policies: t.Policies}
+	request := planner.Request{Host: t.host, Rule: rule}
+	blocked := p.Blocked(request)
+	switch {
+	case t.Config.Enabled && t.released.Load():
+		blocked = &released
+	case blocked == nil && t.revertedOften(rule, now):
+		blocked = &reverted
+	}
+	t.reportBlocked(rule, blocked)
+	if blocked != nil {
+		return planner.Result{Blocked: blocked}, true
 	}
 	var rates map[locality.Locality]float64
 	if t.Prometheus != nil {
 		var asked bool
-		if rates, asked = t.Prometheus.Rates(t.host, now); !asked {
-			return gather, nil
+		rates, asked = t.Prometheus.Rates(t.host, now)
+		if !asked {
+			return planner.Result{}, false
 		}
 	}
-	return t.balance(ctx, rule, service, rates, now)
+	t.restartIfEdited(rule)
+	options, _ := rule.Options()
+	input := demand.Input{Host: t.host, Service: t.View.Service(t.host, rule.Namespace), Options: options, Rates: rates}
+	estimate := t.demand.Steady(demand.Of(t.View, input), now)
+	request.Callers, request.Source = estimate.Callers, estimate.Source
+	t.reportSource(rule, request.Source, demand.Best(options, t.Prometheus != nil))
+	return p.Plan(request), true
+}
+
+// restartIfEdited lets an edit take effect at once: a drain, say, or a subset that now stands for other pods.
+func (t *tracker) restartIfEdited(rule *destinationrule.Rule) {
+	asked := rule.Annotations
+	asked.Weights, asked.Ignore = "", ""
+	if asked != t.asked {
+		t.demand = demand.Memory{Hold: t.Config.Prometheus.Hold.Value()}
+	}
+	if asked != t.asked || !jsonread.Same(rule.WrittenJSON, t.written) {
+		t.asked, t.written, t.pacers = asked, rule.WrittenJSON, nil
+	}
+}
+
+// update is what pacing makes of a whole rule. One write carries the rows of every scope.
+type update struct {
+	rows weights.Plan
+	// cause is set if the rows are to be written now.
+	cause  pacing.Cause
+	wait   time.Duration
+	scopes []pacedScope
+}
+
+type pacedScope struct {
+	*planner.Scope
+	pacing.Decision
+}
+
+func (t *tracker) pace(rule *destinationrule.Rule, plan planner.Result, now time.Time) update {
+	live := weights.PlanFrom(rule, rule)
+	next := update{rows: weights.Plan{}, cause: t.unwritten}
+	pacers := make(map[locality.Scope]*pacing.Pacer, len(plan.Scopes))
+	for _, scope := range plan.Scopes {
+		pacer := cmp.Or(t.pacers[scope.Scope], &pacing.Pacer{Settle: t.Config.Settle.Value()})
+		pacers[scope.Scope] = pacer
+		decision := pacer.Decide(scope, live[scope.Scope], now)
+		next.rows[scope.Scope] = decision.Next.Rows
+		next.cause = cmp.Or(next.cause, decision.Cause)
+		next.wait = sooner(next.wait, decision.Wait)
+		next.scopes = append(next.scopes, pacedScope{scope, decision})
+	}
+	t.pacers = pacers
+	// The rule is new to us, or was changed while the mutating webhook was not called.
+	if !weights.Holds(rule, live) {
+		next.cause = pacing.NewRule
+	}
+	return next
 }
 
 // revertedOften also notes a write that has just been undone.
 func (t *tracker) revertedOften(rule *destinationrule.Rule, now time.Time) bool {
 	t.reverts = slices.DeleteFunc(t.reverts, func(at time.Time) bool { return now.Sub(at) > revertMemory })
 	if t.expectsMark && (rule.Annotations.Weights == "" || rule.Tampered) {
-		t.reverts, t.expectsMark, t.pacers = append(t.reverts, now), false, nil
+		t.reverts = append(t.reverts, now)
+		t.expectsMark, t.pacers = false, nil
 	}
 	return len(t.reverts) >= maxReverts
 }
@@ -84,83 +182,27 @@ func (t *tracker) withdraw(ctx context.Context, rule *destinationrule.Rule) erro
 	// Whatever keeps reverting us may also be what has left a mark behind.
 	fought := len(t.reverts) >= maxReverts && rule.Tampered
 	if rule.Annotations.Weights != "" && rule.MarkErr == nil && !fought {
-		return t.write(ctx, rule, nil, causeRemove, nil)
+		return t.write(ctx, rule, update{cause: pacing.Released})
 	}
 	return nil
 }
 
-func (t *tracker) balance(ctx context.Context, rule *destinationrule.Rule, service *cluster.Service, rates map[locality.Locality]float64, now time.Time) (time.Duration, error) {
-	// New annotations, such as a drain, take effect at once.
-	asked := rule.Annotations
-	if asked.Weights, asked.Ignore = "", ""; asked != t.asked {
-		t.asked, t.pacers, t.estimator = asked, nil, demand.Estimator{Hold: t.Config.Prometheus.Hold.Value()}
-	}
-	// So does a new spec, in which a subset may stand for other pods.
-	if !jsonread.Same(rule.WrittenJSON, t.written) {
-		t.written, t.pacers = rule.WrittenJSON, nil
-	}
-	options, _ := rule.Options()
-	callers, source := t.estimator.Estimate(t.View, options, rates, now)
-	t.reportSource(rule, source, demand.Best(options, t.Prometheus != nil))
-
-	live, next := weights.PlanFrom(rule, rule), weights.Plan{}
-	pacers := make(map[locality.Scope]*pacer, len(live))
-	var steps []scopeStep
-	var again time.Duration
-	due := t.unwritten
-	for _, policy := range rule.Written.Policies() {
-		liveRows, balanced := live[policy.Scope]
-		if !balanced {
-			continue
-		}
-		s := newSituation(&policy, service.Endpoints(policy.Scope.Port, policy.Labels), callers, &options, t.Config.MaxOverloadPercent)
-		s.limitRate(&options, source, capacityOf(service.Endpoints(policy.Scope.Port, nil)))
-		pacers[policy.Scope] = cmp.Or(t.pacers[policy.Scope], &pacer{})
-		step := pacers[policy.Scope].look(s, liveRows, t.Config.Settle.Value(), now)
-		next[policy.Scope], due, again = step.next.rows, cmp.Or(due, step.cause), sooner(again, step.wait)
-		steps = append(steps, scopeStep{policy.Scope, step, s.capacity() > 0})
-	}
-	t.pacers = pacers
-	// The rule is new to us, or was changed while the mutating webhook was not called.
-	if !weights.Holds(rule, live) {
-		due = causeNew
-	}
-	t.reportFigures(rule, steps)
-	if t.unwritten = noCause; due == noCause || weights.Holds(rule, next) {
-		return again, nil
-	}
-	if err := t.write(ctx, rule, next, due, steps); err != nil {
-		t.unwritten = due
-		return 0, err
-	}
-	for _, p := range pacers {
-		p.written()
-	}
-	return 0, nil
-}
-
-// scopeStep is one subset and port's part in a decision.
-type scopeStep struct {
-	scope locality.Scope
-	step
-	hasEndpoints bool
-}
-
-func (t *tracker) write(ctx context.Context, rule *destinationrule.Rule, plan weights.Plan, why cause, steps []scopeStep) error {
+func (t *tracker) write(ctx context.Context, rule *destinationrule.Rule, update update) error {
 	if !t.leads() || t.View.Stale() {
 		return errors.New("the lease or the view is no longer current")
 	}
-	stored, err := Store(ctx, t.Client, rule, plan)
+	stored, err := Store(ctx, t.Client, rule, update.rows)
 	if stored == nil {
 		t.reportFailure(rule, err)
 		return err
 	}
-	_, mark := weights.Render(rule, plan)
+	_, mark := weights.Render(rule, update.rows)
+	t.expectsMark = mark != ""
 	// A write that another webhook undoes whole leaves the version as it was.
-	if t.expectsMark = mark != ""; stored.ResourceVersion != rule.ResourceVersion {
+	if stored.ResourceVersion != rule.ResourceVersion {
 		t.superseded = rule.ResourceVersion
 	}
-	t.reportWrite(ctx, rule, why, steps)
+	t.reportWrite(ctx, rule, update)
 	if err != nil {
 		t.reportFailure(rule, err)
 	}

@@ -23,7 +23,8 @@ func TestOptions(t *testing.T) {
 		if options.MaxOverloadPercent != nil {
 			percent = fmt.Sprint(*options.MaxOverloadPercent)
 		}
-		if got := fmt.Sprintf("%s %v %s %v %v", percent, options.MaxRatePerEndpoint, options.CallersNamespace, options.Callers, options.Drain); got != want || faults != nil {
+		got := fmt.Sprintf("%s %v %s %v %v", percent, options.MaxRatePerEndpoint, options.CallersNamespace, options.Callers, options.Drain)
+		if got != want || faults != nil {
 			t.Errorf("%+v: got %q and %v, want %q", given, got, faults, want)
 		}
 	}

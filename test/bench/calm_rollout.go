@@ -83,7 +83,8 @@ func (b *bench) rollOn(ctx context.Context, nodes fleet.Spread, step, settle tim
 	for _, spread := range []string{"soft", "strict"} {
 		for _, strategy := range strategies {
 			name := fmt.Sprint("rolled-", len(rollouts))
-			r := &rollout{site: s, service: fleet.Service{Namespace: name, Name: name, Routing: fleet.Balanced}, strategy: strategy, spread: spread, step: step, settle: settle}
+			service := fleet.Service{Namespace: name, Name: name, Routing: fleet.Balanced}
+			r := &rollout{site: s, service: service, strategy: strategy, spread: spread, step: step, settle: settle}
 			rollouts = append(rollouts, r)
 			group.Go(func() error { return r.run(ctx, rules) })
 		}

@@ -1,7 +1,8 @@
-package balancer
+package pacing
 
 import (
 	"math"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/balancer/solver"
 )
@@ -9,22 +10,29 @@ import (
 const (
 	// Demand within noiseBand of what the weights were made for may be noise: the band spans
 	// from 10% under to 10% over. To cause a write it must last noisePatience times as long,
-	// stand clear of its own scatter, and break the cap by more than noiseStrain.
-	noiseBand     = 1.25
-	noisePatience = 10
-	noiseStrain   = 1.02
+	// stand clear of its own scatter, and break the cap by more than noiseUtilization.
+	noiseBand        = 1.25
+	noisePatience    = 10
+	noiseUtilization = 1.02
 )
 
 // drift returns the largest relative change in a zone's demand, and whether that is all that
 // has changed and could be noise.
 func drift(zones, basis []solver.Zone) (change float64, maybeNoise bool) {
-	maybeNoise = basis != nil && everyZone(zones, basis, func(x, y solver.Zone) bool {
-		if x.Demand > y.Demand {
-			change = max(change, x.Demand/y.Demand-1)
+	if basis == nil {
+		return 0, false
+	}
+	for _, zone := range slices.Concat(zones, basis) {
+		now, then := zoneAt(zones, zone.Locality), zoneAt(basis, zone.Locality)
+		high, low := max(now.Demand, then.Demand), min(now.Demand, then.Demand)
+		if high > low {
+			change = max(change, high/low-1)
 		}
-		return x.Capacity == y.Capacity && x.Demand <= y.Demand*noiseBand
-	})
-	return change, maybeNoise
+		if now.Capacity != then.Capacity || high > low*noiseBand {
+			return change, false
+		}
+	}
+	return change, true
 }
 
 // scatter is the range of the drifts seen while a write has seemed worthwhile.

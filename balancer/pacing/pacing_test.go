@@ -1,4 +1,4 @@
-package balancer
+package pacing
 
 import (
 	"math/rand/v2"
@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -14,7 +15,7 @@ const settle = 30 * time.Second
 
 // world is three zones under a pacer, on a clock of its own.
 type world struct {
-	pacer
+	Pacer
 	policy  locality.Policy
 	options destinationrule.Options
 	pods    [3]int64
@@ -23,13 +24,13 @@ type world struct {
 	others  []locality.Caller
 	now     time.Time
 	rows    []locality.Row
-	writes  []cause
+	writes  []Cause
 	// hottest is the load under the rows that the last look left.
 	hottest float64
 }
 
 func newWorld(a, b, c int64) *world {
-	w := &world{pods: [3]int64{a, b, c}, demand: [3]float64{100, 100, 100}, now: time.Unix(1, 0)}
+	w := &world{Pacer: Pacer{Settle: settle}, pods: [3]int64{a, b, c}, demand: [3]float64{100, 100, 100}, now: time.Unix(1, 0)}
 	w.pass(time.Second)
 	w.writes = nil
 	return w
@@ -41,18 +42,21 @@ func (w *world) pass(duration time.Duration) {
 	callers := slices.Clone(w.others)
 	for i, zone := range []string{"a", "b", "c"} {
 		at := locality.Locality{Region: "eu", Zone: zone}
-		endpoints, callers = append(endpoints, locality.Endpoints{Locality: at, Ready: w.pods[i], Roster: w.roster}), append(callers, locality.Caller{Locality: at, Demand: w.demand[i]})
+		endpoints = append(endpoints, locality.Endpoints{Locality: at, Ready: w.pods[i], Roster: w.roster})
+		callers = append(callers, locality.Caller{Locality: at, Demand: w.demand[i]})
 	}
 	for end := w.now.Add(duration); w.now.Before(end); w.now = w.now.Add(time.Second) {
-		step := w.look(newSituation(&w.policy, endpoints, callers, &w.options, 20), w.rows, settle, w.now)
-		if w.hottest = step.live.hottest; step.cause != noCause {
-			w.rows, w.hottest, w.writes = step.next.rows, step.next.hottest, append(w.writes, step.cause)
-			w.written()
+		plan := planner.NewScope(planner.Input{Policy: w.policy, Endpoints: endpoints, Callers: callers, Drain: w.options.Drain, MaxOverloadPercent: 20})
+		decision := w.Decide(plan, w.rows, w.now)
+		w.hottest = decision.Live.Hottest
+		if decision.State == Due {
+			w.rows, w.hottest, w.writes = decision.Next.Rows, decision.Next.Hottest, append(w.writes, decision.Cause)
+			w.Written()
 		}
 	}
 }
 
-func (w *world) expect(t *testing.T, after time.Duration, writes ...cause) {
+func (w *world) expect(t *testing.T, after time.Duration, writes ...Cause) {
 	t.Helper()
 	if w.pass(after); !slices.Equal(w.writes, writes) {
 		t.Fatalf("with pods %v, got the writes %q, want %q", w.pods, w.writes, writes)
@@ -63,7 +67,7 @@ func (w *world) expect(t *testing.T, after time.Duration, writes ...cause) {
 func TestALossIsAnsweredAtOnceAndAGainAfterItHasHeld(t *testing.T) {
 	w := newWorld(4, 4, 4)
 	w.pods[0] = 1
-	w.expect(t, time.Second, causeLoss)
+	w.expect(t, time.Second, EndpointsLost)
 	w.expect(t, time.Hour)
 
 	w.pods[0] = 4
@@ -72,7 +76,7 @@ func TestALossIsAnsweredAtOnceAndAGainAfterItHasHeld(t *testing.T) {
 	w.expect(t, time.Second)
 	w.pods[0] = 4
 	w.expect(t, settle)
-	w.expect(t, time.Second, causeCap)
+	w.expect(t, time.Second, CapBroken)
 	if len(w.rows) > 0 {
 		t.Errorf("even pods keep the weights %v", w.rows)
 	}
@@ -91,18 +95,18 @@ func TestALossWithinTheCapAndASmallGainAreLeftAlone(t *testing.T) {
 func TestAnEmptiedDestinationIsDroppedAtOnce(t *testing.T) {
 	w := newWorld(1, 4, 4)
 	w.pods[1] = 0
-	w.pacer = pacer{} // A new leader has no memory of the zone.
-	w.expect(t, time.Second, causeLoss)
+	w.Pacer = Pacer{Settle: settle} // A new leader has no memory of the zone.
+	w.expect(t, time.Second, EndpointsLost)
 	w.pods = [3]int64{}
-	w.expect(t, time.Second, causeEmpty)
+	w.expect(t, time.Second, NoEndpoints)
 	w.pods = [3]int64{1, 4, 4}
-	w.expect(t, time.Second, causeCap)
+	w.expect(t, time.Second, CapBroken)
 }
 
 func TestADrainedZoneGetsNothingWhenItsPodsReturn(t *testing.T) {
 	w := newWorld(0, 2, 2)
 	w.options.Drain = []destinationrule.Drained{"eu/a"}
-	w.expect(t, time.Second, causeCap)
+	w.expect(t, time.Second, CapBroken)
 	for _, pods := range []int64{1, 0, 4} {
 		w.pods[0] = pods
 		w.expect(t, time.Hour)
@@ -142,11 +146,11 @@ func TestJitterCausesNoWriteButAShiftDoes(t *testing.T) {
 	}
 	w := newWorld(1, 4, 4)
 	w.demand[0] = 150
-	w.expect(t, settle+time.Second, causeCap)
+	w.expect(t, settle+time.Second, CapBroken)
 	// A shift that could be noise is corrected too, once it has lasted.
 	w.demand[0] = 170
 	w.expect(t, noisePatience*settle)
-	w.expect(t, time.Second, causeCap)
+	w.expect(t, time.Second, CapBroken)
 }
 
 // rollout replaces 10 pods in each zone, batch at a time, in the order of old. New pods go to
@@ -158,7 +162,7 @@ func rollout(t *testing.T, old []int, batch int, every time.Duration) int {
 		for _, zone := range removed {
 			w.pods[zone]--
 		}
-		if w.pass(every / 2); w.hottest > 1.2+slack {
+		if w.pass(every / 2); w.hottest > 1.2+planner.Tolerance {
 			t.Errorf("with pods %v, the hottest is at %.3f", w.pods, w.hottest)
 		}
 		for range removed {
@@ -197,12 +201,12 @@ func TestPodsReplacedBetweenTwoLooksCountAsARollout(t *testing.T) {
 		for _, every := range []time.Duration{3 * time.Second, 10 * time.Second} {
 			w := newWorld(0, 0, 0)
 			w.pods, w.demand = [3]int64{10, 10, 10}, [3]float64{60, 30, 10}
-			w.expect(t, time.Minute, causeCap)
+			w.expect(t, time.Minute, CapBroken)
 			for step, old := range random.Perm(30) {
 				w.pods[old%3]--
 				w.pods[step%3]++
 				w.roster++
-				if w.pass(every); w.hottest > 1.2+slack {
+				if w.pass(every); w.hottest > 1.2+planner.Tolerance {
 					t.Errorf("with pods %v, the hottest is at %.3f", w.pods, w.hottest)
 				}
 			}
@@ -216,14 +220,14 @@ func TestPodsReplacedBetweenTwoLooksCountAsARollout(t *testing.T) {
 func TestPodsReplacedWithinTheirZonesKeepARolloutGoing(t *testing.T) {
 	w := newWorld(4, 4, 4)
 	w.pods[0] = 1
-	w.expect(t, time.Second, causeLoss)
+	w.expect(t, time.Second, EndpointsLost)
 	w.pods[0] = 2
 	for range 6 {
 		w.expect(t, settle*2/3)
 		w.roster++
 	}
 	w.expect(t, settle)
-	w.expect(t, time.Second, causeGain)
+	w.expect(t, time.Second, Gain)
 }
 
 func TestEndlessChurnDoesNotKeepTrafficSpreadForEver(t *testing.T) {

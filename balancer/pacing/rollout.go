@@ -1,9 +1,10 @@
-package balancer
+package pacing
 
 import (
 	"slices"
 	"time"
 
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/balancer/solver"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -37,39 +38,40 @@ func (c *churn) record(lost, gained bool, settle time.Duration, now time.Time) {
 	}
 }
 
-func (c *churn) going() bool {
+func (c *churn) isRollout() bool {
 	return c.losses+c.gains >= churnChanges && c.gains > 0
 }
 
-// calms reports whether a write should leave room for further changes.
-func (c *churn) calms(why cause) bool {
-	return c.going() && (why == causeLoss || why == causeCap)
+// needsHeadroom reports whether a write should leave room for further changes.
+func (c *churn) needsHeadroom(cause Cause) bool {
+	return c.isRollout() && (cause == EndpointsLost || cause == CapBroken)
 }
 
-// forRollout returns a plan with room for further changes, or best if none keeps the cap.
-func (s *situation) forRollout(writesSoFar int, shrunk []locality.Locality, best outcome, limits []float64) outcome {
-	if writesSoFar >= tailoredWrites {
-		if even := s.try(s.evenRows(), limits); even.strain <= 1+slack && !slices.ContainsFunc(s.problem.Zones, isDrained) {
+// forRollout returns rows with room for further changes, or the best if none keep the cap.
+func forRollout(plan *planner.Scope, writesSoFar int, shrunk []locality.Locality) planner.Outcome {
+	if writesSoFar >= tailoredWrites && !slices.ContainsFunc(plan.Problem.Zones, isDrained) {
+		if even := plan.Evaluate(evenRows(plan.Problem.Zones)); !even.BreaksCap() {
 			return even
 		}
 	}
-	if cautious := s.try(s.cautiousRows(shrunk), limits); cautious.strain <= 1+slack {
+	if cautious := plan.Evaluate(cautiousRows(plan, shrunk)); !cautious.BreaksCap() {
 		return cautious
 	}
-	return best
+	return plan.Best
 }
 
 // cautiousRows load every pod alike, and take the shrinking zones to be smaller still, by as
 // much as half the cap lets the others make up for.
-func (s *situation) cautiousRows(shrunk []locality.Locality) []locality.Row {
+func cautiousRows(plan *planner.Scope, shrunk []locality.Locality) []locality.Row {
 	// Capacities are whole numbers, so they are scaled up to take fractions of a pod away.
 	const scale = 100
-	problem := solver.Problem{Zones: slices.Clone(s.problem.Zones), AlwaysWeights: true}
-	margin := int64(s.problem.MaxOverloadPercent / 2)
-	spare := scale * s.capacity() * margin / (100 + margin) / int64(max(1, len(shrunk)))
+	problem := solver.Problem{Zones: slices.Clone(plan.Problem.Zones), AlwaysWeights: true}
+	margin := int64(plan.Problem.MaxOverloadPercent / 2)
+	spare := scale * plan.Capacity() * margin / (100 + margin) / int64(max(1, len(shrunk)))
 	for i := range problem.Zones {
 		zone := &problem.Zones[i]
-		if zone.Capacity *= scale; zone.Capacity > 0 && slices.Contains(shrunk, zone.Locality) {
+		zone.Capacity *= scale
+		if zone.Capacity > 0 && slices.Contains(shrunk, zone.Locality) {
 			zone.Capacity = max(scale/2, zone.Capacity-spare)
 		}
 	}
@@ -77,15 +79,16 @@ func (s *situation) cautiousRows(shrunk []locality.Locality) []locality.Row {
 }
 
 // evenRows name whole regions. istiod splits a wildcard by its endpoints, so they never go stale.
-func (s *situation) evenRows() []locality.Row {
+func evenRows(zones []solver.Zone) []locality.Row {
 	var rows []locality.Row
-	for _, zone := range s.problem.Zones {
+	for _, zone := range zones {
 		region := locality.Locality{Region: zone.Locality.Region}.Pattern()
 		if zone.Capacity > 0 && (len(rows) == 0 || rows[len(rows)-1].From != region) {
 			rows = append(rows, locality.Row{From: region, To: []locality.Weight{{To: region, Percent: 100}}})
 		}
 	}
-	return append(rows, locality.Row{From: locality.Anywhere, To: []locality.Weight{{To: locality.Anywhere, Percent: 100}}})
+	anywhere := []locality.Weight{{To: locality.Anywhere, Percent: 100}}
+	return append(rows, locality.Row{From: locality.Anywhere, To: anywhere})
 }
 
 func isDrained(zone solver.Zone) bool { return zone.Drained }
