@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,17 +11,18 @@ import (
 )
 
 var balanceInvalid = Check{
-	ID:        "balance-invalid",
-	Default:   Deny,
-	Summary:   "A rule asks for the balancer but has something that the balancer cannot honour.",
-	shape:     true,
-	checkRule: func(s *ruleSubject) { checkBalance(s.object, s.report) },
+	ID:      "balance-invalid",
+	Default: Deny,
+	Summary: "A rule asks for the balancer but has something that the balancer cannot honour.",
+	shape:   true,
+	onRule:  func(s *ruleSubject) findings { return checkBalance(s.object) },
 }
 
 // Unbalanceable returns the first reason why the balancer cannot honour a rule, or "". It holds
 // whatever the severity of balance-invalid, and in every namespace.
 func Unbalanceable(rule *destinationrule.Rule) string {
-	return firstFault(func(report func(Fault, describe)) { checkBalance(rule, report) })
+	found := checkBalance(rule)
+	return found.first()
 }
 
 const (
@@ -34,7 +34,8 @@ const (
 
 func tooLargeToBalance(rule *destinationrule.Rule) bool {
 	policies := rule.Written.PolicyCount()
-	return policies > maxBalancedPolicies || policies*len(rule.WrittenJSON) > maxCopiedBytes && policies*weights.LargestCopy(rule) > maxCopiedBytes
+	return policies > maxBalancedPolicies ||
+		policies*len(rule.WrittenJSON) > maxCopiedBytes && policies*weights.LargestCopy(rule) > maxCopiedBytes
 }
 
 var balanceLabelPath = "metadata.labels[" + quote(keys.Balance) + "]"
@@ -43,101 +44,116 @@ func annotationPath(key string) string {
 	return "metadata.annotations[" + quote(key) + "]"
 }
 
-func checkBalance(rule *destinationrule.Rule, report func(Fault, describe)) {
-	fail := func(subject, path, message string) {
-		report(Fault{Subject: subject}, func() (string, string) { return path, message })
-	}
+func checkBalance(rule *destinationrule.Rule) (found findings) {
 	if !rule.Balanced() {
 		if rule.BalanceLabel != "" && rule.BalanceLabel != "disabled" {
-			fail("label", balanceLabelPath, quote(rule.BalanceLabel)+` does not turn the balancer on. Write "enabled", or remove the label.`)
+			found.add(Fault{Subject: "label"}, balanceLabelPath,
+				`%s does not turn the balancer on. Write "enabled", or remove the label.`, quote(rule.BalanceLabel))
 		}
-		return
+		return found
 	}
 	if strings.Contains(rule.Written.Host, "*") {
-		fail("host", "spec.host", "a wildcard covers many services, and one set of weights would overload some. Write a rule for each service.")
+		found.add(Fault{Subject: "host"}, "spec.host",
+			"a wildcard covers many services, and one set of weights would overload some. Write a rule for each service.")
 	}
 	if tooLargeToBalance(rule) {
-		fail("size", "spec", fmt.Sprintf("has over %d combinations of subset and port, or blocks too large to copy for each, so its weights would not fit. Split the service, or remove the balance label.", maxBalancedPolicies))
+		found.add(Fault{Subject: "size"}, "spec",
+			"has over %d combinations of subset and port, or blocks too large to copy for each, "+
+				"so its weights would not fit. Split the service, or remove the balance label.", maxBalancedPolicies)
 	}
 	if rule.Controlled {
-		fail("owner", "metadata.ownerReferences", "the controller that owns this rule would undo the weights. Remove the balance label.")
+		found.add(Fault{Subject: "owner"}, "metadata.ownerReferences",
+			"the controller that owns this rule would undo the weights. Remove the balance label.")
 	}
 	if rule.MarkErr != nil {
-		fail("mark", annotationPath(keys.Weights), fmt.Sprintf("is %v, so the balancer cannot tell its weights from yours. Recreate the rule without it.", rule.MarkErr))
+		found.add(Fault{Subject: "mark"}, annotationPath(keys.Weights),
+			"is %v, so the balancer cannot tell its weights from yours. Recreate the rule without it.", rule.MarkErr)
 	}
-	_, faults := rule.Options()
-	for _, fault := range faults {
-		fail(fault.Key, annotationPath(fault.Key), fmt.Sprintf("%s does not parse, so no weights are written. Give %v.", quote(fault.Value), fault.Want))
+	_, invalid := rule.Options()
+	for _, option := range invalid {
+		found.add(Fault{Subject: option.Key}, annotationPath(option.Key),
+			"%s does not parse, so no weights are written. Give %v.", quote(option.Value), option.Want)
 	}
-	checkBalancedPolicies(rule.Written, report)
+	found = append(found, checkBalancedPolicies(rule.Written)...)
+	found = append(found, checkBalancedSubsets(rule.Written)...)
 	for block := range rule.Written.Blocks() {
-		checkBalancedBlock(block, report)
+		found = append(found, checkBalancedBlock(block)...)
 	}
+	return found
 }
 
-func checkBalancedPolicies(spec *locality.Spec, report func(Fault, describe)) {
+func checkBalancedPolicies(spec *locality.Spec) (found findings) {
 	anyOn := false
 	reported := map[locality.Scope]bool{}
 	for _, p := range spec.Policies() {
-		if setting := p.Setting(); p.Balancer().Passthrough || setting != nil && setting.Off {
+		if p.Balancer().Passthrough || isOff(p.Setting()) {
 			continue
 		}
 		anyOn = true
-		if p.Outlier() != nil {
+		// The fix belongs in the port entry that hides the rule's policy, or else in that policy.
+		inPortEntry := p.Nearest != nil && p.Nearest.Scope.Port != 0
+		fault := Fault{Scope: locality.Scope{Port: p.Scope.Port}, Subject: "outlierDetection"}
+		if inPortEntry {
+			fault.Scope = p.Nearest.Scope
+		}
+		if p.Outlier() != nil || reported[fault.Scope] {
 			continue
 		}
-		// The fix belongs in the port entry that hides the rule's policy, or else in that policy.
-		var entry *locality.Block
-		if p.Nearest != nil && p.Nearest.Scope.Port != 0 {
-			entry = p.Nearest
-		}
-		fault := Fault{Scope: locality.Scope{Port: p.Scope.Port}, Subject: "outlierDetection"}
-		if entry != nil {
-			fault.Scope = entry.Scope
-		}
-		if !reported[fault.Scope] {
-			reported[fault.Scope] = true
-			report(fault, func() (string, string) {
-				if entry != nil {
-					return entry.Place.String(), "without outlierDetection, balanced traffic cannot fail over. A port entry inherits nothing: add it here."
-				}
-				return "spec.trafficPolicy", "without outlierDetection, balanced traffic" + of(fault.Scope) + " cannot fail over. Add it."
-			})
+		reported[fault.Scope] = true
+		if inPortEntry {
+			found.add(fault, p.Nearest.Place.String(),
+				"without outlierDetection, balanced traffic cannot fail over. A port entry inherits nothing: add it here.")
+		} else {
+			found.add(fault, "spec.trafficPolicy",
+				"without outlierDetection, balanced traffic%s cannot fail over. Add it.", of(fault.Scope))
 		}
 	}
 	if !anyOn {
-		report(Fault{Subject: "off"}, func() (string, string) {
-			return balanceLabelPath, "locality is off or PASSTHROUGH in every policy, so there is nothing to balance. Remove the label, or turn locality on."
-		})
+		found.add(Fault{Subject: "off"}, balanceLabelPath,
+			"locality is off or PASSTHROUGH in every policy, so there is nothing to balance. "+
+				"Remove the label, or turn locality on.")
 	}
-	for _, subset := range spec.Subsets {
-		if subset.Policy != nil && subset.Policy.AllPortsField != "" && spec.Policy != nil && len(spec.Policy.Ports) > 0 {
-			report(Fault{Scope: subset.Policy.Scope, Subject: subset.Policy.AllPortsField}, func() (string, string) {
-				return subset.Policy.Place.String() + "." + subset.Policy.AllPortsField,
-					"would be lost in the port entries that the balancer adds to this subset. Move the rule's portLevelSettings into the subsets."
-			})
-		}
-	}
+	return found
 }
 
-func checkBalancedBlock(block *locality.Block, report func(Fault, describe)) {
-	balancer, setting := block.Balancer, block.Setting()
-	if balancer == nil || setting != nil && setting.Off {
-		return
+func checkBalancedSubsets(spec *locality.Spec) (found findings) {
+	if spec.Policy == nil || len(spec.Policy.Ports) == 0 {
+		return nil
 	}
-	check := func(present bool, field, effect string) {
-		if present {
-			report(Fault{Scope: block.Scope, Subject: field}, func() (string, string) {
-				return block.Place.String() + ".loadBalancer." + field, effect + " Remove it, or the balance label."
-			})
+	for _, subset := range spec.Subsets {
+		if policy := subset.Policy; policy != nil && policy.AllPortsField != "" {
+			found.add(Fault{Scope: policy.Scope, Subject: policy.AllPortsField}, policy.Place.String()+"."+policy.AllPortsField,
+				"would be lost in the port entries that the balancer adds to this subset. "+
+					"Move the rule's portLevelSettings into the subsets.")
 		}
 	}
-	check(balancer.ZoneAware != nil, "zoneAwareLbSetting", "would win over the balancer's weights.")
-	check(balancer.ConsistentHash, "consistentHash", "would lose its affinity at each change of weights.")
-	if setting != nil {
-		otherKeys := slices.ContainsFunc(setting.Priority, func(key string) bool { return !locality.IsTopologyKey(key) })
-		check(len(setting.Distribute) > 0, "localityLbSetting.distribute", "is the field that the balancer writes.")
-		check(len(setting.Failover) > 0, "localityLbSetting.failover", "would be ignored while there are weights.")
-		check(otherKeys, "localityLbSetting.failoverPriority", "has keys besides region, zone and subzone, which would be ignored while there are weights.")
+	return found
+}
+
+func checkBalancedBlock(block *locality.Block) (found findings) {
+	if block.Balancer == nil || isOff(block.Setting()) {
+		return nil
 	}
+	var setting locality.Setting
+	if block.Setting() != nil {
+		setting = *block.Setting()
+	}
+	otherKeys := slices.ContainsFunc(setting.Priority, func(key string) bool { return !locality.IsTopologyKey(key) })
+	for _, conflict := range [...]struct {
+		present       bool
+		field, effect string
+	}{
+		{block.Balancer.ZoneAware != nil, "zoneAwareLbSetting", "would win over the balancer's weights."},
+		{block.Balancer.ConsistentHash, "consistentHash", "would lose its affinity at each change of weights."},
+		{len(setting.Distribute) > 0, "localityLbSetting.distribute", "is the field that the balancer writes."},
+		{len(setting.Failover) > 0, "localityLbSetting.failover", "would be ignored while there are weights."},
+		{otherKeys, "localityLbSetting.failoverPriority",
+			"has keys besides region, zone and subzone, which would be ignored while there are weights."},
+	} {
+		if conflict.present {
+			found.add(Fault{Scope: block.Scope, Subject: conflict.field}, block.Place.String()+".loadBalancer."+conflict.field,
+				"%s Remove it, or the balance label.", conflict.effect)
+		}
+	}
+	return found
 }

@@ -7,40 +7,46 @@ import (
 )
 
 var blackHole = Check{
-	ID:           "black-hole",
-	Default:      Warn,
-	Summary:      "A row's destinations hold no ready endpoint while other localities do, so its callers' requests fail.",
+	ID:      "black-hole",
+	Default: Warn,
+	Summary: "A row's destinations hold no ready endpoint while other localities do, so its callers' " +
+		"requests fail.",
 	NeedsCluster: true,
-	checkRule:    checkBlackHole,
+	onRule:       checkBlackHole,
 }
 
-func checkBlackHole(s *ruleSubject) {
-	var ready []locality.Locality
+func checkBlackHole(s *ruleSubject) (found findings) {
 	for i := range s.policies {
 		p := &s.policies[i]
-		if p.routing.Mode != locality.Distribute || p.routing.Source != locality.FromRule || !s.inForce(p) || !s.owns(p.BalancerFrom) {
+		if !p.hasOwnWeights() || !s.inForce(p) || !s.owns(p.BalancerFrom) {
 			continue
 		}
-		ready = slices.Grow(ready[:0], len(p.endpoints))
-		for _, group := range p.endpoints {
-			if group.Ready > 0 {
-				ready = append(ready, group.Locality)
-			}
-		}
+		ready := readyLocalities(p.endpoints)
 		if len(ready) == 0 {
 			continue
 		}
+		hasEndpoint := func(weight locality.Weight) bool { return weight.To.MatchesAny(ready) }
 		for index := range p.Setting().Distribute {
 			row := rowOf(p.BalancerFrom, index)
-			if slices.ContainsFunc(row.To, func(w locality.Weight) bool { return w.To.MatchesAny(ready) }) || !s.hasCallers(row) {
+			if slices.ContainsFunc(row.To, hasEndpoint) || !s.hasCallers(row) {
 				continue
 			}
-			s.report(Fault{Scope: p.Scope, Subject: string(row.From)}, func() (string, string) {
-				return row.path() + ".to", "no ready endpoint" + of(p.Scope) + " is in these localities, so calls from " + quote(row.From) +
-					" fail. Add a locality that has one, such as " + quote(ready[0].WholeZone().Pattern()) + "."
-			})
+			found.add(Fault{Scope: p.Scope, Subject: string(row.From)}, row.path()+".to",
+				"no ready endpoint%s is in these localities, so calls from %s fail. Add a locality that has one, such as %s.",
+				of(p.Scope), quote(row.From), quote(ready[0].WholeZone().Pattern()))
 		}
 	}
+	return found
+}
+
+func readyLocalities(endpoints []locality.Endpoints) []locality.Locality {
+	ready := make([]locality.Locality, 0, len(endpoints))
+	for _, group := range endpoints {
+		if group.Ready > 0 {
+			ready = append(ready, group.Locality)
+		}
+	}
+	return ready
 }
 
 // hasCallers reports whether some known caller would get a row. With no node known, any might.

@@ -1,10 +1,10 @@
-// Package policies holds the rules, one a file, and the spread decision. It is pure: state
+// Package policies holds the checks, one a file, and the spread decision. It is pure: state
 // comes in through the Cluster interface, and nothing here has a client, a clock or I/O.
 package policies
 
 import "slices"
 
-// Severity is what a rule's faults lead to.
+// Severity is what a check's findings lead to.
 type Severity string
 
 // The severities.
@@ -19,21 +19,21 @@ type Check struct {
 	// ID is stable: users' configuration and scripts name it.
 	ID      string
 	Default Severity
-	// Summary says when the rule fires.
+	// Summary says when the check fires.
 	Summary string
-	// NeedsCluster is set for a rule that reads other objects, and is silent without them.
+	// NeedsCluster is set for a check that reads other objects, and is silent without them.
 	NeedsCluster bool
-	// OnlyIn names the features that apply the rule, if the webhook does not.
+	// OnlyIn names the features that apply the check, if the webhook does not.
 	OnlyIn string
 
-	// shape is set for a rule that reads nothing but the object's own text.
+	// shape is set for a check that reads nothing but the object's own text.
 	shape bool
-	// One of these is set, after the kind of object that the rule judges.
-	checkRule       func(*ruleSubject)
-	checkDeployment func(*deploymentSubject)
+	// One of these is set, after the kind of object that the check reads.
+	onRule     func(*ruleSubject) findings
+	onWorkload func(*workloadSubject) findings
 }
 
-var rules = []*Check{
+var checks = []*Check{
 	&localityInert,
 	&weightSum,
 	&weightRange,
@@ -60,7 +60,7 @@ var rules = []*Check{
 	&spreadMissing,
 }
 
-// Checks lists every rule.
+// Checks lists every check.
 func Checks() []*Check {
-	return slices.Clone(rules)
+	return slices.Clone(checks)
 }

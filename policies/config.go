@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,7 +37,7 @@ const (
 
 var spreadModes = []SpreadMode{Soft, Strict, NoSpread}
 
-// Config is the part of the configuration file that the rules and the spread decision read.
+// Config is the part of the configuration file that the checks and the spread decision read.
 type Config struct {
 	// Mode applies to a namespace that has no mode label.
 	Mode  Mode                `json:"mode"`
@@ -64,8 +65,14 @@ func DefaultConfig() Config {
 		Exemptable:         []string{distributeWithOutlierDetection.ID},
 		ExcludedNamespaces: []string{"kube-system"},
 		// The host skew is the scheduler's own default, which any explicit constraint turns off.
-		Spread: SpreadConfig{Mode: Soft, ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1, HostKey: locality.HostnameLabel, HostMaxSkew: 3},
+		Spread: SpreadConfig{
+			Mode: Soft, ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1, HostKey: locality.HostnameLabel, HostMaxSkew: 3,
+		},
 	}
+}
+
+func (c *Config) severityOf(check *Check) Severity {
+	return cmp.Or(c.Rules[check.ID], check.Default)
 }
 
 // ModeOf returns a namespace's mode. A label with an unknown value counts as none.
@@ -83,9 +90,9 @@ func (c *Config) ModeOf(name string, labels cluster.Namespace) Mode {
 // Validate names each key that has a wrong value.
 func (c *Config) Validate() field.ErrorList {
 	faults := oneOf(field.NewPath("mode"), c.Mode, modes)
-	ids := make([]string, len(rules))
-	for i, rule := range rules {
-		ids[i] = rule.ID
+	ids := make([]string, len(checks))
+	for i, check := range checks {
+		ids[i] = check.ID
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Rules)) {
 		path := field.NewPath("rules", fmt.Sprintf("%.64s", id))

@@ -7,19 +7,19 @@ var dnsFailoverPriority = Check{
 	Default:      Deny,
 	Summary:      "failoverPriority applies to a DNS ServiceEntry with several localities, which crashes istiod.",
 	NeedsCluster: true,
-	checkRule:    checkDNSFailoverPriority,
+	onRule:       checkDNSFailoverPriority,
 }
 
-func checkDNSFailoverPriority(s *ruleSubject) {
-	for block := range s.effective(locality.Failover) {
+func checkDNSFailoverPriority(s *ruleSubject) (found findings) {
+	for _, block := range s.effective(locality.Failover) {
 		if len(block.Setting().Priority) == 0 {
 			continue
 		}
 		if host := s.state.SplitDNSHost(s.host, s.object.Namespace); host != "" {
-			s.report(Fault{Scope: block.Scope, Subject: s.host}, func() (string, string) {
-				return settingPath(block) + ".failoverPriority",
-					quote(host) + " resolves by DNS in several localities, and istiod crashes on this pair when a proxy connects. Use failover, or remove the list."
-			})
+			found.add(Fault{Scope: block.Scope, Subject: s.host}, settingPath(block)+".failoverPriority",
+				"%s resolves by DNS in several localities, and istiod crashes on this pair when a proxy connects. "+
+					"Use failover, or remove the list.", quote(host))
 		}
 	}
+	return found
 }

@@ -2,16 +2,16 @@ package policies
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 var ejectionCap = Check{
-	ID:        "ejection-cap",
-	Default:   Warn,
-	Summary:   "A failover setting ejects on errors, but maxEjectionPercent is too low to eject a whole zone: under 34, or under the largest zone's share of the pods.",
-	checkRule: checkEjectionCap,
+	ID:      "ejection-cap",
+	Default: Warn,
+	Summary: "A failover setting ejects on errors, but maxEjectionPercent is too low to eject a whole " +
+		"zone: under 34, or under the largest zone's share of the pods.",
+	onRule: checkEjectionCap,
 }
 
 const (
@@ -19,23 +19,24 @@ const (
 	oneOfThreeZones         = 34
 )
 
-func checkEjectionCap(s *ruleSubject) {
+func checkEjectionCap(s *ruleSubject) (found findings) {
 	reported := map[*locality.Block]bool{}
-	for p := range s.distinct() {
-		if p.routing.Mode != locality.Failover || p.Setting() == nil || !s.owns(p.OutlierFrom) || p.Outlier().Passive || reported[p.OutlierFrom] {
+	for _, p := range s.distinct {
+		block := p.OutlierFrom
+		if p.routing.Mode != locality.Failover || p.Setting() == nil || !s.owns(block) || block.Outlier.Passive {
 			continue
 		}
-		limit := cmp.Or(p.Outlier().MaxEjectionPercent, envoyMaxEjectionPercent)
+		allowed := cmp.Or(block.Outlier.MaxEjectionPercent, envoyMaxEjectionPercent)
 		needed := max(oneOfThreeZones, largestZonePercent(p.endpoints))
-		if limit >= needed {
+		if allowed >= needed || reported[block] {
 			continue
 		}
-		reported[p.OutlierFrom] = true
-		s.report(Fault{Scope: p.OutlierFrom.Scope}, func() (string, string) {
-			return p.OutlierFrom.Place.String() + ".outlierDetection.maxEjectionPercent",
-				fmt.Sprintf("at most %d%% of the pods can be ejected, so a failing zone keeps its traffic. Set it to %d or more.", limit, needed)
-		})
+		reported[block] = true
+		found.add(Fault{Scope: block.Scope}, block.Place.String()+".outlierDetection.maxEjectionPercent",
+			"at most %d%% of the pods can be ejected, so a failing zone keeps its traffic. Set it to %d or more.",
+			allowed, needed)
 	}
+	return found
 }
 
 // largestZonePercent is 0 for pods in one zone, which have nowhere to fail over to.
@@ -45,7 +46,8 @@ func largestZonePercent(endpoints []locality.Endpoints) int64 {
 	for _, group := range endpoints {
 		zone := group.Locality.WholeZone()
 		pods[zone] += group.Ready + group.Unready
-		largest, total = max(largest, pods[zone]), total+group.Ready+group.Unready
+		total += group.Ready + group.Unready
+		largest = max(largest, pods[zone])
 	}
 	if largest == total {
 		return 0

@@ -1,27 +1,32 @@
 package policies
 
 import (
+	"fmt"
+
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // Finding is one fault of one object. Users' text in it is quoted and of bounded length.
 type Finding struct {
+	// Check is the id of the check that found it.
+	Check string
+	// Rule is Check under its former name.
 	Rule     string
 	Severity Severity
 	// Path is the field's path, such as spec.subsets[0].trafficPolicy or ...to["eu/a/*"].
 	Path string
 	// Message says what goes wrong at run time, and the fix.
 	Message string
-	// Fault tells this fault from the rule's others by content, whatever its place in a list.
-	Fault Fault
+	Fault   Fault
 }
 
 func (f Finding) String() string {
-	return "[" + f.Rule + "] " + f.Path + ": " + f.Message
+	return "[" + f.Check + "] " + f.Path + ": " + f.Message
 }
 
-// Fault identifies a fault within its rule.
+// Fault tells a finding from the check's others by content, whatever its place in a list. The
+// audit names Events after a hash of it, so a change of its fields would repeat every Event.
 type Fault struct {
 	Scope         locality.Scope
 	Subject, With string
@@ -30,55 +35,24 @@ type Fault struct {
 	Excess int64
 }
 
-// describe words a fault. It is called only for a fault that someone will read.
-type describe func() (path, message string)
+// findings is what a check returns. The filter fills in their Check and Severity.
+type findings []Finding
 
-// firstFault words the first fault that a check reports, or returns "".
-func firstFault(check func(report func(Fault, describe))) string {
-	first := ""
-	check(func(_ Fault, words describe) {
-		if first == "" {
-			path, message := words()
-			first = path + ": " + message
-		}
-	})
-	return first
-}
+// maxFindings bounds the memory that one check takes on a huge rule.
+const maxFindings = 20_000
 
-// faultSink is where rules report.
-type faultSink struct {
-	rule *Check
-	// One of these is set: an old object's faults are only counted.
-	counts map[ruleFault]int
-	// excesses holds the largest Excess of each fault, whatever its Amount.
-	excesses map[ruleFault]int64
-	verdict  *verdict
-}
-
-type ruleFault struct {
-	rule *Check
-	Fault
-}
-
-func (f ruleFault) inAnyDegree() ruleFault {
-	f.Amount, f.Excess = 0, 0
-	return f
-}
-
-func newFaultCounter() *faultSink {
-	return &faultSink{counts: map[ruleFault]int{}, excesses: map[ruleFault]int64{}}
-}
-
-func (s *faultSink) report(fault Fault, words describe) {
-	if s.verdict == nil {
-		key := ruleFault{s.rule, fault}
-		if s.counts[key]++; fault.Excess > s.excesses[key.inAnyDegree()] {
-			s.excesses[key.inAnyDegree()] = fault.Excess
-		}
-	} else if severity, note := s.verdict.admit(fault); severity != Ignore {
-		path, message := words()
-		s.verdict.findings = append(s.verdict.findings, Finding{s.rule.ID, severity, path, message + note, fault})
+func (f *findings) add(fault Fault, path, format string, args ...any) {
+	if len(*f) < maxFindings {
+		*f = append(*f, Finding{Fault: fault, Path: path, Message: fmt.Sprintf(format, args...)})
 	}
+}
+
+// first returns the path and message of the first finding, or "".
+func (f *findings) first() string {
+	if len(*f) == 0 {
+		return ""
+	}
+	return (*f)[0].Path + ": " + (*f)[0].Message
 }
 
 func quote[Text ~string](text Text) string {

@@ -7,35 +7,38 @@ import (
 )
 
 var localityInert = Check{
-	ID:        "locality-inert",
-	Default:   Deny,
-	Summary:   "A localityLbSetting is on but does nothing: it has neither outlierDetection nor distribute, or stands beside PASSTHROUGH.",
-	checkRule: checkLocalityInert,
+	ID:      "locality-inert",
+	Default: Deny,
+	Summary: "A localityLbSetting is on but does nothing: it has neither outlierDetection nor " +
+		"distribute, or stands beside PASSTHROUGH.",
+	onRule: checkLocalityInert,
 }
 
-func checkLocalityInert(s *ruleSubject) {
-	reached := reaches{}
-	reached.add(s.policies)
+func checkLocalityInert(s *ruleSubject) (found findings) {
+	reaches := reachesOf(s.policies)
 	for _, block := range s.written {
-		reach := reached[block]
-		if block.Setting().Off || block.Balancer.ZoneAware != nil || reach.working != nil {
-			continue
+		if reach := reaches[block]; reach.working == nil && !block.Setting().Off && block.Balancer.ZoneAware == nil {
+			found.add(Fault{Scope: block.Scope}, settingPath(block), "%s", s.whyInert(block, reach.idle))
 		}
-		s.report(Fault{Scope: block.Scope}, func() (string, string) {
-			switch {
-			case reach.idle == nil:
-				return settingPath(block), "never applies, because its entry repeats an earlier name or port, or has none. Merge it into that entry or remove it."
-			case reach.idle.Balancer().Passthrough:
-				return settingPath(block), "does nothing, because PASSTHROUGH picks no endpoint. Remove one of the two."
-			case block.Scope.Port != 0:
-				return settingPath(block), "does nothing, so traffic goes to every zone. A port entry inherits nothing: give it its own outlierDetection, or distribute."
-			case s.spec.Policy == nil && !s.merged:
-				return settingPath(block), "does nothing, so traffic goes to every zone. Add outlierDetection for failover, or distribute for fixed weights. " +
-					"If another rule for this host has the outlierDetection, apply that one first."
-			default:
-				return settingPath(block), "does nothing, so traffic goes to every zone. Add outlierDetection for failover, or distribute for fixed weights."
-			}
-		})
+	}
+	return found
+}
+
+func (s *ruleSubject) whyInert(block *locality.Block, idle *routedPolicy) string {
+	const effect = "does nothing, so traffic goes to every zone. "
+	const fix = "Add outlierDetection for failover, or distribute for fixed weights."
+	switch {
+	case idle == nil:
+		return "never applies, because its entry repeats an earlier name or port, or has none. " +
+			"Merge it into that entry or remove it."
+	case idle.Balancer().Passthrough:
+		return "does nothing, because PASSTHROUGH picks no endpoint. Remove one of the two."
+	case block.Scope.Port != 0:
+		return effect + "A port entry inherits nothing: give it its own outlierDetection, or distribute."
+	case s.spec.Policy == nil && !s.merged:
+		return effect + fix + " If another rule for this host has the outlierDetection, apply that one first."
+	default:
+		return effect + fix
 	}
 }
 
@@ -44,18 +47,19 @@ type reach struct {
 	working, idle *routedPolicy
 }
 
-// reaches maps each block that holds a loadBalancer to its reach.
-type reaches map[*locality.Block]reach
-
-func (r reaches) add(policies []routedPolicy) {
+// reachesOf returns the reach of each block that holds a loadBalancer. It is small enough to be
+// inlined, which keeps the map off the heap.
+func reachesOf(policies []routedPolicy) map[*locality.Block]reach {
+	reaches := map[*locality.Block]reach{}
 	for i := range policies {
-		p := &policies[i]
-		found := r[p.BalancerFrom]
-		if p.routing.Mode == locality.Even {
-			found.idle = cmp.Or(found.idle, p)
-		} else {
-			found.working = cmp.Or(found.working, p)
-		}
-		r[p.BalancerFrom] = found
+		reaches[policies[i].BalancerFrom] = reaches[policies[i].BalancerFrom].with(&policies[i])
 	}
+	return reaches
+}
+
+func (r reach) with(p *routedPolicy) reach {
+	if p.routing.Mode == locality.Even {
+		return reach{r.working, cmp.Or(r.idle, p)}
+	}
+	return reach{cmp.Or(r.working, p), r.idle}
 }

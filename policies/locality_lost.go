@@ -7,30 +7,31 @@ import (
 )
 
 var localityLost = Check{
-	ID:        "locality-lost",
-	Default:   Warn,
-	Summary:   "Through something left out, a port entry or subset routes differently from its parent, or a setting works in only some of the policies that it reaches.",
-	checkRule: checkLocalityLost,
+	ID:      "locality-lost",
+	Default: Warn,
+	Summary: "Through something left out, a port entry or subset routes differently from its parent, or " +
+		"a setting works in only some of the policies that it reaches.",
+	onRule: checkLocalityLost,
 }
 
-func checkLocalityLost(s *ruleSubject) {
+func checkLocalityLost(s *ruleSubject) findings {
 	// The balancer programs every scope, and balance-invalid covers those that it cannot.
 	if len(s.policies) == 1 || s.object.Balanced() {
-		return
+		return nil
 	}
-	checkDroppedByChild(s)
-	reached := reaches{}
-	reached.add(s.policies)
+	found := checkDroppedByChild(s)
+	reaches := reachesOf(s.policies)
 	for _, block := range s.written {
-		if reach := reached[block]; reach.working != nil && reach.idle != nil {
-			s.report(Fault{Scope: block.Scope, Subject: "partial"}, func() (string, string) {
-				return settingPath(block), fmt.Sprintf("works for %v, but %v has no outlierDetection and goes to every zone. Add it there.", reach.working.Scope, reach.idle.Scope)
-			})
+		if reach := reaches[block]; reach.working != nil && reach.idle != nil {
+			found.add(Fault{Scope: block.Scope, Subject: "partial"}, settingPath(block),
+				"works for %v, but %v has no outlierDetection and goes to every zone. Add it there.",
+				reach.working.Scope, reach.idle.Scope)
 		}
 	}
+	return found
 }
 
-func checkDroppedByChild(s *ruleSubject) {
+func checkDroppedByChild(s *ruleSubject) (found findings) {
 	byScope := make(map[locality.Scope]*routedPolicy, len(s.policies))
 	reported := map[*locality.Block]bool{}
 	for i := range s.policies {
@@ -38,25 +39,30 @@ func checkDroppedByChild(s *ruleSubject) {
 		byScope[child.Scope] = child
 		block, balancer := child.Nearest, child.Balancer()
 		// A child that spells out its own choice has left nothing out.
-		if !s.owns(block) || reported[block] || balancer.Locality != nil || balancer.ZoneAware != nil || balancer.Passthrough {
+		explicit := balancer.Locality != nil || balancer.ZoneAware != nil || balancer.Passthrough
+		if !s.owns(block) || reported[block] || explicit {
 			continue
 		}
 		parent := byScope[locality.Scope{Port: child.Scope.Port}]
 		if block.Scope.Port != 0 {
 			parent = byScope[locality.Scope{Subset: block.Scope.Subset}]
 		}
-		if parent.routing.Mode == locality.Even && (parent.Setting() == nil || !parent.Setting().Off) || child.routing.SameAs(&parent.routing) {
+		nothingToLose := parent.routing.Mode == locality.Even && !isOff(parent.Setting())
+		if nothingToLose || child.routing.SameAs(&parent.routing) {
 			continue
 		}
 		reported[block] = true
-		s.report(Fault{Scope: block.Scope}, func() (string, string) {
-			change := fmt.Sprintf("%v gets %s instead of %s.", block.Scope, routingName(&child.routing), routingName(&parent.routing))
-			if block.Scope.Port != 0 {
-				return block.Place.String(), "a port entry inherits nothing, so " + change + " Repeat loadBalancer and outlierDetection here."
-			}
-			return block.Place.String() + ".loadBalancer", "replaces the parent's whole, so " + change + " Repeat the locality setting here."
-		})
+		change := fmt.Sprintf("%v gets %s instead of %s",
+			block.Scope, routingName(&child.routing), routingName(&parent.routing))
+		if block.Scope.Port != 0 {
+			found.add(Fault{Scope: block.Scope}, block.Place.String(),
+				"a port entry inherits nothing, so %s. Repeat loadBalancer and outlierDetection here.", change)
+		} else {
+			found.add(Fault{Scope: block.Scope}, block.Place.String()+".loadBalancer",
+				"replaces the parent's whole, so %s. Repeat the locality setting here.", change)
+		}
 	}
+	return found
 }
 
 func routingName(routing *locality.Routing) string {

@@ -1,27 +1,27 @@
 package policies
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 var localityOverlap = Check{
-	ID:        "locality-overlap",
-	Default:   Deny,
-	Summary:   "Two keys of a row can match one locality, or an earlier from covers a later one.",
-	shape:     true,
-	checkRule: checkLocalityOverlap,
+	ID:      "locality-overlap",
+	Default: Deny,
+	Summary: "Two keys of a row can match one locality, or an earlier from covers a later one.",
+	shape:   true,
+	onRule:  checkLocalityOverlap,
 }
 
-func checkLocalityOverlap(s *ruleSubject) {
+func checkLocalityOverlap(s *ruleSubject) (found findings) {
 	for _, block := range s.written {
-		checkSourceOverlap(s, block)
+		found = append(found, checkSourceOverlap(block)...)
 	}
-	for row := range s.rows() {
-		checkDestinationOverlap(s, row)
+	for _, row := range s.rows {
+		found = append(found, checkDestinationOverlap(row)...)
 	}
+	return found
 }
 
 // stems indexes valid patterns, so that finding one that covers another takes three lookups.
@@ -36,7 +36,7 @@ func (known stems) covering(stem locality.Stem) (locality.Pattern, bool) {
 	return "", false
 }
 
-func checkSourceOverlap(s *ruleSubject, block *locality.Block) {
+func checkSourceOverlap(block *locality.Block) (found findings) {
 	earlier, inside := stems{}, stems{}
 	for i := range block.Setting().Distribute {
 		row := rowOf(block, i)
@@ -45,27 +45,27 @@ func checkSourceOverlap(s *ruleSubject, block *locality.Block) {
 		}
 		stem := row.From.Stem()
 		if wider, covered := earlier.covering(stem); covered {
-			s.report(row.fault("", 0), func() (string, string) {
-				return row.path() + ".from", fmt.Sprintf("%s never applies, because the earlier %s matches first. Move the narrower row up, or remove one.", quote(row.From), quote(wider))
-			})
+			found.add(row.fault("", 0), row.path()+".from",
+				"%s never applies, because the earlier %s matches first. Move the narrower row up, or remove one.",
+				quote(row.From), quote(wider))
 			continue
 		}
 		// Istio takes a wider row after a narrower one only if it ends in a wildcard.
-		if narrower, found := inside[stem]; found && !strings.HasSuffix(string(row.From), "*") {
-			s.report(row.fault("", 1), func() (string, string) {
-				return row.path() + ".from", fmt.Sprintf("Istio refuses %s after %s as an overlap. Write %s.", quote(row.From), quote(narrower), quote(row.From+"/*"))
-			})
+		if narrower, follows := inside[stem]; follows && !strings.HasSuffix(string(row.From), "*") {
+			found.add(row.fault("", 1), row.path()+".from",
+				"Istio refuses %s after %s as an overlap. Write %s.", quote(row.From), quote(narrower), quote(row.From+"/*"))
 		}
 		earlier[stem] = row.From
 		for parent, _ := stem.Parent(); parent != ""; parent, _ = parent.Parent() {
 			inside[parent] = row.From
 		}
 	}
+	return found
 }
 
-func checkDestinationOverlap(s *ruleSubject, row writtenRow) {
+func checkDestinationOverlap(row writtenRow) (found findings) {
 	if len(row.To) < 2 {
-		return
+		return nil
 	}
 	keys := stems{}
 	for _, weight := range row.To {
@@ -78,15 +78,16 @@ func checkDestinationOverlap(s *ruleSubject, row writtenRow) {
 		stem := weight.To.Stem()
 		other, overlaps := keys[stem]
 		if other == weight.To {
-			parent, more := stem.Parent()
-			if other, overlaps = keys.covering(parent); !more {
+			parent, hasParent := stem.Parent()
+			if !hasParent {
 				continue
 			}
+			other, overlaps = keys.covering(parent)
 		}
 		if overlaps && weight.To.Validate() == nil {
-			s.report(row.fault(weight.To, 0), func() (string, string) {
-				return row.keyPath(weight.To), fmt.Sprintf("overlaps %s, so the split changes at random from one push to the next. Name each locality once.", quote(other))
-			})
+			found.add(row.fault(weight.To, 0), row.keyPath(weight.To),
+				"overlaps %s, so the split changes at random from one push to the next. Name each locality once.", quote(other))
 		}
 	}
+	return found
 }

@@ -1,26 +1,25 @@
 package policies
 
 import (
-	"fmt"
-
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 var singleDestination = Check{
-	ID:        "single-destination",
-	Default:   Warn,
-	Summary:   "A row's only key is not *, so its callers get no endpoint once that locality empties.",
-	checkRule: checkSingleDestination,
+	ID:      "single-destination",
+	Default: Warn,
+	Summary: "A row's only key is not *, so its callers get no endpoint once that locality empties.",
+	onRule:  checkSingleDestination,
 }
 
-func checkSingleDestination(s *ruleSubject) {
-	for block := range s.effective(locality.Distribute) {
+func checkSingleDestination(s *ruleSubject) (found findings) {
+	for _, block := range s.effective(locality.Distribute) {
 		for i := range block.Setting().Distribute {
 			if row := rowOf(block, i); len(row.To) == 1 && row.To[0].To != locality.Anywhere {
-				s.report(row.fault(row.To[0].To, 0), func() (string, string) {
-					return row.path() + ".to", fmt.Sprintf("calls from %s fail once %s has no ready pod. Give a second locality at least 1.", quote(row.From), quote(row.To[0].To))
-				})
+				found.add(row.fault(row.To[0].To, 0), row.path()+".to",
+					"calls from %s fail once %s has no ready pod. Give a second locality at least 1.",
+					quote(row.From), quote(row.To[0].To))
 			}
 		}
 	}
+	return found
 }

@@ -6,13 +6,13 @@ import (
 )
 
 var spreadIneffective = Check{
-	ID:              "spread-ineffective",
-	Default:         Warn,
-	Summary:         "A Deployment's own constraint has a selector that misses its own pods.",
-	checkDeployment: checkSpreadIneffective,
+	ID:         "spread-ineffective",
+	Default:    Warn,
+	Summary:    "A Deployment's own constraint has a selector that misses its own pods.",
+	onWorkload: checkSpreadIneffective,
 }
 
-func checkSpreadIneffective(s *deploymentSubject) {
+func checkSpreadIneffective(s *workloadSubject) (found findings) {
 	var podLabels map[string]string
 	for i, constraint := range s.object.Constraints {
 		// The API server makes sure that the Deployment's own selector, which ours use, matches.
@@ -23,9 +23,9 @@ func checkSpreadIneffective(s *deploymentSubject) {
 			podLabels = s.object.PodLabels()
 		}
 		if constraint.Misses(podLabels) {
-			s.report(Fault{Subject: constraint.TopologyKey}, func() (string, string) {
-				return fmt.Sprintf("%s[%d].labelSelector", ConstraintsPath, i), "does not match this Deployment's pods, so they are not spread. Copy spec.selector here."
-			})
+			found.add(Fault{Subject: constraint.TopologyKey}, fmt.Sprintf("%s[%d].labelSelector", ConstraintsPath, i),
+				"does not match this Deployment's pods, so they are not spread. Copy spec.selector here.")
 		}
 	}
+	return found
 }

@@ -1,7 +1,7 @@
 package policies
 
 import (
-	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
@@ -15,15 +15,15 @@ type writtenRow struct {
 	index int
 }
 
-// rows yields every row, even of a setting that is off: Istio validates those too.
-func (s *ruleSubject) rows() iter.Seq[writtenRow] {
-	return func(yield func(writtenRow) bool) {
-		for _, block := range s.written {
-			for i := range block.Setting().Distribute {
-				if !yield(rowOf(block, i)) {
-					return
-				}
-			}
+func (s *ruleSubject) addRows() {
+	for block := range s.spec.Blocks() {
+		if block.Setting() == nil {
+			continue
+		}
+		s.written = append(s.written, block)
+		s.rows = slices.Grow(s.rows, len(block.Setting().Distribute))
+		for i := range block.Setting().Distribute {
+			s.rows = append(s.rows, rowOf(block, i))
 		}
 	}
 }

@@ -8,17 +8,19 @@ import (
 )
 
 // maxRoutingSteps keeps one rule's warnings about endpoints to a fraction of a second. It is
-// enough for dozens of subsets over 60 zones. Policies past it are judged without endpoints.
+// enough for dozens of subsets over 60 zones. Policies past it are checked without endpoints.
 const maxRoutingSteps = 20_000_000
 
 func (s *ruleSubject) addService() {
 	for _, at := range s.service.Localities() {
-		if _, hasNodes := slices.BinarySearchFunc(s.localities[:len(s.nodes)], at, locality.Locality.Compare); !hasNodes {
+		_, hasNodes := slices.BinarySearchFunc(s.localities[:len(s.nodes)], at, locality.Locality.Compare)
+		if !hasNodes {
 			s.localities = append(s.localities, at)
 		}
 	}
 	// With no node in sight, an endpoint that has no region is only one that we cannot place.
-	unplaced := len(s.nodes) == 0 && slices.ContainsFunc(s.localities, func(at locality.Locality) bool { return at.Region == "" })
+	noRegion := func(at locality.Locality) bool { return at.Region == "" }
+	unplaced := len(s.nodes) == 0 && slices.ContainsFunc(s.localities, noRegion)
 	if s.service.Resolution != cluster.Static || unplaced {
 		return
 	}
@@ -29,7 +31,8 @@ func (s *ruleSubject) addService() {
 	for i := 0; i < len(s.policies) && steps < maxRoutingSteps; i++ {
 		if p := &s.policies[i]; !p.unused && p.routing.Mode != locality.Even {
 			endpoints := s.service.Endpoints(p.Scope.Port, p.Labels)
-			if steps += p.routing.Steps(1+len(s.nodes), len(endpoints)); steps < maxRoutingSteps {
+			steps += p.routing.Steps(1+len(s.nodes), len(endpoints))
+			if steps < maxRoutingSteps {
 				p.endpoints = endpoints
 			}
 		}
@@ -40,10 +43,14 @@ func (s *ruleSubject) addService() {
 func markUnused(policies []routedPolicy, ports []uint32) {
 	taken := 0
 	for i := range slices.Backward(policies) {
-		if p := &policies[i]; p.Scope.Port == 0 {
-			p.unused, taken = taken == len(ports), 0
-		} else if p.unused = !slices.Contains(ports, p.Scope.Port); !p.unused {
+		switch p := &policies[i]; {
+		case p.Scope.Port == 0:
+			p.unused = taken == len(ports)
+			taken = 0
+		case slices.Contains(ports, p.Scope.Port):
 			taken++
+		default:
+			p.unused = true
 		}
 	}
 }

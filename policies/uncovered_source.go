@@ -12,27 +12,31 @@ var uncoveredSource = Check{
 	Default:      Warn,
 	Summary:      "A zone with nodes matches no from, so its callers spread evenly and have no failover.",
 	NeedsCluster: true,
-	checkRule:    checkUncoveredSource,
+	onRule:       checkUncoveredSource,
 }
 
-func checkUncoveredSource(s *ruleSubject) {
-	const named = 3
-	for block := range s.effective(locality.Distribute) {
+func checkUncoveredSource(s *ruleSubject) (found findings) {
+	for _, block := range s.effective(locality.Distribute) {
 		var uncovered []string
 		for i := range s.nodes {
 			if at := s.nodes[i].Locality; at.Zone != "" && block.Setting().RowFor(at) == nil {
 				uncovered = append(uncovered, quote(at.String()))
 			}
 		}
-		if len(uncovered) == 0 {
-			continue
+		if len(uncovered) > 0 {
+			found.add(Fault{Scope: block.Scope}, settingPath(block)+".distribute",
+				`no row matches callers in %s, so they send to every zone. Add rows for them, or a last row from "*".`,
+				shortList(uncovered))
 		}
-		s.report(Fault{Scope: block.Scope}, func() (string, string) {
-			list := strings.Join(uncovered[:min(named, len(uncovered))], ", ")
-			if len(uncovered) > named {
-				list += fmt.Sprintf(" and %d more", len(uncovered)-named)
-			}
-			return settingPath(block) + ".distribute", "no row matches callers in " + list + `, so they send to every zone. Add rows for them, or a last row from "*".`
-		})
 	}
+	return found
+}
+
+// shortList names the first few items, and counts the rest.
+func shortList(items []string) string {
+	const named = 3
+	if len(items) <= named {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:named], ", "), len(items)-named)
 }

@@ -9,19 +9,16 @@ var unknownField = Check{
 	OnlyIn:  "check",
 }
 
-// UnknownFields turns a manifest's unknown fields into findings. The API server drops them
-// before admission, so only a reader of files can find them.
+// UnknownFields turns a manifest's unknown fields into findings.
 func (e *Evaluator) UnknownFields(rule *destinationrule.Rule, fields []destinationrule.UnknownField, options Options) []Finding {
-	verdict := e.newVerdict(rule.Namespace, options, func() string { return rule.Annotations.Ignore })
-	applied := e.config.apply(&unknownField)
-	if verdict == nil || applied.severity == Ignore {
+	mode := e.Mode(rule.Namespace, options.Namespace)
+	if mode == Disabled || e.config.severityOf(&unknownField) == Ignore {
 		return nil
 	}
-	verdict.begin(applied)
+	var found findings
 	for _, field := range fields {
-		verdict.report(Fault{Subject: field.Path}, func() (string, string) {
-			return field.Path, "is not a field here, so the API server drops it and it has no effect. " + field.Fix
-		})
+		found.add(Fault{Subject: field.Path}, field.Path,
+			"is not a field here, so the API server drops it and it has no effect. %s", field.Fix)
 	}
-	return verdict.finish()
+	return e.filter(&ruleSubject{object: rule}, &unknownField, found, mode)
 }

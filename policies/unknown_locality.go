@@ -10,90 +10,132 @@ import (
 )
 
 var unknownLocality = Check{
-	ID:           "unknown-locality",
-	Default:      Warn,
-	Summary:      "A pattern or region matches no node or entry. A zone written where a region belongs is the usual cause.",
+	ID:      "unknown-locality",
+	Default: Warn,
+	Summary: "A pattern or region matches no node or entry. A zone written where a region belongs is " +
+		"the usual cause.",
 	NeedsCluster: true,
-	checkRule:    checkUnknownLocality,
+	onRule:       checkUnknownLocality,
 }
 
-func checkUnknownLocality(s *ruleSubject) {
+func checkUnknownLocality(s *ruleSubject) findings {
 	if len(s.nodes) == 0 {
-		return
+		return nil
 	}
-	known := s.localities
-	checked := map[locality.Pattern]bool{}
-	check := func(pattern locality.Pattern, asRegion bool, path func() string) {
-		if pattern.MatchesAny(known) || checked[pattern] {
-			return
-		}
-		checked[pattern] = true
-		if pattern.Validate() != nil || s.state.Declares(s.object.Namespace, pattern) {
-			return
-		}
-		// A ServiceEntry that is still to come may bring localities of its own.
-		awaited := s.service == nil && !strings.Contains(s.host, ".svc.") && s.early()
-		if _, isZone := zoneNamed(pattern, known); isZone || !awaited {
-			s.report(Fault{Subject: string(pattern)}, func() (string, string) { return path(), unknownLocalityWords(pattern, asRegion, known) })
-		}
-	}
-	for block := range s.effective(locality.Distribute) {
+	var found findings
+	search := localitySearch{ruleSubject: s, seen: map[locality.Pattern]bool{}}
+	for _, block := range s.effective(locality.Distribute) {
 		for i := range block.Setting().Distribute {
 			row := rowOf(block, i)
-			check(row.From, false, func() string { return row.path() + ".from" })
+			if search.unknown(row.From) {
+				found.add(Fault{Subject: string(row.From)}, row.path()+".from", "%s", search.explain(row.From, false))
+			}
 			for _, weight := range row.To {
-				check(weight.To, false, func() string { return row.keyPath(weight.To) })
+				if search.unknown(weight.To) {
+					found.add(Fault{Subject: string(weight.To)}, row.keyPath(weight.To), "%s", search.explain(weight.To, false))
+				}
 			}
 		}
 	}
-	for block := range s.effective(locality.Failover) {
-		for i, entry := range block.Setting().Failover {
-			if isRegionName(entry.From) && isRegionName(entry.To) {
-				check(locality.Pattern(entry.From), true, func() string { return itemPath(block, "failover", i) + ".from" })
-				check(locality.Pattern(entry.To), true, func() string { return itemPath(block, "failover", i) + ".to" })
-			}
-		}
-	}
-	checkUnknownDrain(s, known)
+	return slices.Concat(found, checkUnknownRegions(&search), checkUnknownDrain(s))
 }
 
-func checkUnknownDrain(s *ruleSubject, known []locality.Locality) {
+func checkUnknownRegions(search *localitySearch) (found findings) {
+	for _, block := range search.effective(locality.Failover) {
+		for i, entry := range block.Setting().Failover {
+			if !isRegionName(entry.From) || !isRegionName(entry.To) {
+				continue
+			}
+			if from := locality.Pattern(entry.From); search.unknown(from) {
+				found.add(Fault{Subject: entry.From}, itemPath(block, "failover", i)+".from", "%s", search.explain(from, true))
+			}
+			if to := locality.Pattern(entry.To); search.unknown(to) {
+				found.add(Fault{Subject: entry.To}, itemPath(block, "failover", i)+".to", "%s", search.explain(to, true))
+			}
+		}
+	}
+	return found
+}
+
+func checkUnknownDrain(s *ruleSubject) (found findings) {
 	if !s.object.Balanced() || s.object.Annotations.Drain == "" {
-		return
+		return nil
 	}
 	options, _ := s.object.Options()
 	for _, drained := range options.Drain {
-		if !slices.ContainsFunc(known, drained.Matches) {
-			s.report(Fault{Subject: string(drained), With: keys.Drain}, func() (string, string) {
-				return annotationPath(keys.Drain), quote(drained) + ` matches no zone, so nothing is drained. Write "region/zone", or "region/*" for a whole region.`
-			})
+		if !drained.MatchesAny(s.localities) {
+			found.add(Fault{Subject: string(drained), With: keys.Drain}, annotationPath(keys.Drain),
+				`%s matches no zone, so nothing is drained. Write "region/zone", or "region/*" for a whole region.`, quote(drained))
 		}
 	}
+	return found
+}
+
+// localitySearch looks a rule's patterns up among the known localities.
+type localitySearch struct {
+	*ruleSubject
+	// seen holds the patterns that matched nothing, so that each is reported once.
+	seen map[locality.Pattern]bool
+}
+
+// maxSuggestions bounds the searches for a similar name, which are slow, in a huge rule.
+const maxSuggestions = 100
+
+func (s *localitySearch) unknown(pattern locality.Pattern) bool {
+	if pattern.MatchesAny(s.localities) || s.seen[pattern] {
+		return false
+	}
+	s.seen[pattern] = true
+	if pattern.Validate() != nil || s.state.Declares(s.object.Namespace, pattern) {
+		return false
+	}
+	// A ServiceEntry that is still to come may bring localities of its own.
+	awaited := s.service == nil && !strings.Contains(s.host, ".svc.") && s.newForHost()
+	_, isZone := s.zoneNamed(pattern)
+	return isZone || !awaited
 }
 
 // zoneNamed finds the zone whose name stands in a pattern where its region should.
-func zoneNamed(pattern locality.Pattern, known []locality.Locality) (locality.Locality, bool) {
+func (s *localitySearch) zoneNamed(pattern locality.Pattern) (locality.Locality, bool) {
 	first := locality.Parse(string(pattern)).Region
-	at := slices.IndexFunc(known, func(l locality.Locality) bool { return l.Zone == first })
+	at := slices.IndexFunc(s.localities, func(l locality.Locality) bool { return l.Zone == first })
 	if at < 0 {
 		return locality.Locality{}, false
 	}
-	return known[at].WholeZone(), true
+	return s.localities[at].WholeZone(), true
 }
 
-func unknownLocalityWords(pattern locality.Pattern, asRegion bool, known []locality.Locality) string {
-	zone, isZone := zoneNamed(pattern, known)
+func (s *localitySearch) explain(pattern locality.Pattern, asRegion bool) string {
+	zone, isZone := s.zoneNamed(pattern)
 	switch {
 	case isZone && zone.Region == "":
-		return quote(zone.Zone) + " is a zone whose nodes have no region, so no pattern matches it. Label them with " + locality.RegionLabel + "."
+		return quote(zone.Zone) + " is a zone whose nodes have no region, so no pattern matches it. " +
+			"Label them with " + locality.RegionLabel + "."
 	case isZone && asRegion:
-		return quote(zone.Zone) + " is a zone; write its region, " + quote(zone.Region) + ". Zones of one region fail over to each other by themselves."
+		return quote(zone.Zone) + " is a zone; write its region, " + quote(zone.Region) + ". " +
+			"Zones of one region fail over to each other by themselves."
 	case isZone:
 		return quote(zone.Zone) + " is a zone; write " + quote(zone.Pattern()) + ". As it stands it matches nothing."
 	}
+	effect := quote(pattern) + " matches no node or entry, so it has no effect."
+	switch near := s.nearest(pattern); {
+	case near == "":
+		return effect + " Correct it, unless it is in another cluster."
+	case asRegion:
+		return effect + " Did you mean " + quote(near) + "?"
+	default:
+		return effect + " Did you mean " + quote(near+"/*") + "?"
+	}
+}
+
+// nearest returns the known region or zone that a pattern probably misspells, or "".
+func (s *localitySearch) nearest(pattern locality.Pattern) string {
+	if len(s.seen) > maxSuggestions {
+		return ""
+	}
 	written := locality.Parse(string(pattern.Stem()))
 	var names []string
-	for _, at := range known {
+	for _, at := range s.localities {
 		if written.Zone == "" {
 			at = locality.Locality{Region: at.Region}
 		}
@@ -101,13 +143,5 @@ func unknownLocalityWords(pattern locality.Pattern, asRegion bool, known []local
 			names = append(names, at.WholeZone().String())
 		}
 	}
-	words := quote(pattern) + " matches no node or entry, so it has no effect."
-	switch near := spelling.Nearest(written.WholeZone().String(), names); {
-	case near == "":
-		return words + " Correct it, unless it is in another cluster."
-	case asRegion:
-		return words + " Did you mean " + quote(near) + "?"
-	default:
-		return words + " Did you mean " + quote(near+"/*") + "?"
-	}
+	return spelling.Nearest(written.WholeZone().String(), names)
 }

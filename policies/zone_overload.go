@@ -1,8 +1,6 @@
 package policies
 
 import (
-	"fmt"
-
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -12,40 +10,41 @@ var zoneOverload = Check{
 	Default:      Warn,
 	Summary:      "With demand that follows the zones' CPU, the hottest pod gets 1.5 times the mean load or more.",
 	NeedsCluster: true,
-	checkRule:    checkZoneOverload,
+	onRule:       checkZoneOverload,
 }
 
 // overloaded is 1.5, less what floating point may lose on the way.
 const overloaded = 1.5 - 1e-9
 
-func checkZoneOverload(s *ruleSubject) {
+func checkZoneOverload(s *ruleSubject) (found findings) {
 	if s.object.Balanced() || len(s.nodes) == 0 {
-		return
+		return nil
 	}
 	for i := range s.policies {
 		p := &s.policies[i]
 		// Zone-aware routing guards against this itself, from counts that only the caller has.
-		if p.routing.Mode == locality.Even || p.routing.Mode == locality.ZoneAware || !s.inForce(p) {
+		if len(p.endpoints) < 2 || p.routing.Mode == locality.ZoneAware || !s.inForce(p) {
 			continue
 		}
-		endpoints := p.endpoints
-		if len(endpoints) < 2 {
-			continue
-		}
-		load, zone := hottestZone(p.routing.Traffic(s.nodes, endpoints), endpoints)
-		if load < overloaded {
-			continue
-		}
-		s.report(Fault{Scope: p.Scope}, func() (string, string) {
-			path := p.Nearest.Place.String() + ".outlierDetection"
-			if p.Setting() != nil && s.owns(p.BalancerFrom) {
-				path = settingPath(p.BalancerFrom)
-			} else if s.owns(p.OutlierFrom) {
-				path = p.OutlierFrom.Place.String() + ".outlierDetection"
-			}
-			return path, fmt.Sprintf("each pod%s in %s gets %.1f times the mean load. Label the Deployment %s=strict, or this rule %s=enabled.",
+		load, zone := hottestZone(p.routing.Traffic(s.nodes, p.endpoints), p.endpoints)
+		if load >= overloaded {
+			found.add(Fault{Scope: p.Scope}, s.localityPath(p),
+				"each pod%s in %s gets %.1f times the mean load. Label the Deployment %s=strict, or this rule %s=enabled.",
 				of(p.Scope), quote(zone.String()), load, keys.Spread, keys.Balance)
-		})
+		}
+	}
+	return found
+}
+
+// localityPath returns the field of this rule that turns locality on for a policy.
+func (s *ruleSubject) localityPath(p *routedPolicy) string {
+	switch {
+	case p.Setting() != nil && s.owns(p.BalancerFrom):
+		return settingPath(p.BalancerFrom)
+	case s.owns(p.OutlierFrom):
+		return p.OutlierFrom.Place.String() + ".outlierDetection"
+	default:
+		return p.Nearest.Place.String() + ".outlierDetection"
 	}
 }
 
@@ -63,7 +62,8 @@ func hottestZone(traffic locality.Traffic, endpoints []locality.Endpoints) (load
 	}
 	var used, all int64
 	for _, group := range endpoints {
-		if all += group.Capacity(); inUse[group.Locality.Region] {
+		all += group.Capacity()
+		if inUse[group.Locality.Region] {
 			used += group.Capacity()
 		}
 	}

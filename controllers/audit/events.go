@@ -47,27 +47,31 @@ func (a *announcer) announce(ctx context.Context, findings []finding) {
 			standing[name] = true
 			continue
 		}
-		if sent++; sent > eventsPerPass || a.pace.Wait(ctx) != nil {
+		sent++
+		if sent > eventsPerPass || a.pace.Wait(ctx) != nil {
 			continue
 		}
 		// A namespace that is being deleted takes no Events, and needs none.
 		err := a.send(ctx, name, &findings[i])
-		if standing[name] = err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause); !standing[name] {
+		if err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			standing[name] = true
+		} else {
 			log.FromContext(ctx).Error(err, "Could not record a finding; will retry")
 		}
 	}
-	a.announced, a.passed = standing, a.passed || sent <= eventsPerPass
+	a.announced = standing
+	a.passed = a.passed || sent <= eventsPerPass
 }
 
 // eventName is the same for the same fault, so that a new leader does not repeat the old one's.
 func eventName(f *finding) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %#v", f.object.UID, f.Rule, f.Fault))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %#v", f.object.UID, f.Check, f.Fault))
 	return fmt.Sprintf("%s.%x", strings.TrimRight(f.object.Name[:min(200, len(f.object.Name))], ".-"), sum[:8])
 }
 
 // reason turns "black-hole" into "BlackHole", the form that Events use.
-func reason(rule string) string {
-	words := strings.Split(rule, "-")
+func reason(id string) string {
+	words := strings.Split(id, "-")
 	for i, word := range words {
 		words[i] = strings.ToUpper(word[:1]) + word[1:]
 	}
@@ -80,7 +84,7 @@ func (a *announcer) send(ctx context.Context, name string, f *finding) error {
 		ObjectMeta:     metav1.ObjectMeta{Name: name, Namespace: f.object.Namespace},
 		InvolvedObject: f.object,
 		Type:           corev1.EventTypeWarning,
-		Reason:         reason(f.Rule),
+		Reason:         reason(f.Check),
 		Message:        f.String(),
 		Source:         corev1.EventSource{Component: keys.Name},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
@@ -92,6 +96,7 @@ func (a *announcer) send(ctx context.Context, name string, f *finding) error {
 		return nil
 	}
 	// The fault went away and has come back.
-	_, err = events.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"lastTimestamp":%q}`, now.UTC().Format(time.RFC3339)), metav1.PatchOptions{})
+	patch := fmt.Appendf(nil, `{"lastTimestamp":%q}`, now.UTC().Format(time.RFC3339))
+	_, err = events.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }

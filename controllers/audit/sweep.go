@@ -1,0 +1,73 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/live"
+	"github.com/zonewarden/zonewarden/cluster/workload"
+	"github.com/zonewarden/zonewarden/internal/parallel"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/policies"
+)
+
+// Sweep runs the checks on what a cluster stores, for the audit and for `zonewarden check`.
+type Sweep struct {
+	Evaluator *policies.Evaluator
+	View      *cluster.View
+	API       *rest.Config
+	// Namespace is empty for all.
+	Namespace string
+	// MaxPerCheck, unless 0, bounds one check's denials, and its warnings, for one object.
+	MaxPerCheck int
+}
+
+// Result is a stored object with its findings, if it has any.
+type Result struct {
+	Object   corev1.ObjectReference
+	Findings []policies.Finding
+}
+
+// Rules checks the view's DestinationRules.
+func (s Sweep) Rules() []Result {
+	rules := slices.DeleteFunc(s.View.Rules(), func(rule *destinationrule.Rule) bool {
+		return s.Namespace != "" && rule.Namespace != s.Namespace
+	})
+	apiVersion := cluster.DestinationRules.Resource().GroupVersion().String()
+	return parallel.Map(rules, func(rule *destinationrule.Rule) Result {
+		object := corev1.ObjectReference{
+			APIVersion: apiVersion, Kind: string(cluster.DestinationRules),
+			Namespace: rule.Namespace, Name: rule.Name, UID: types.UID(rule.UID),
+		}
+		return Result{object, s.Evaluator.DestinationRule(rule, nil, s.options(rule.Namespace))}
+	})
+}
+
+// Workloads lists the workloads from the API server, as the view does not hold them, and checks them.
+func (s Sweep) Workloads(ctx context.Context) ([]Result, error) {
+	var results []Result
+	err := live.EachDeployment(ctx, s.API, s.Namespace, func(w *workload.Workload) {
+		findings := s.Evaluator.Workload(w, nil, s.options(w.Namespace))
+		// The copies let go of the page that the workload came in.
+		for i := range findings {
+			findings[i].Fault.Subject = strings.Clone(findings[i].Fault.Subject)
+		}
+		object := corev1.ObjectReference{
+			APIVersion: "apps/v1", Kind: "Deployment",
+			Namespace: strings.Clone(w.Namespace), Name: strings.Clone(w.Name), UID: types.UID(strings.Clone(w.UID)),
+		}
+		results = append(results, Result{object, findings})
+	})
+	return results, err
+}
+
+func (s Sweep) options(namespace string) policies.Options {
+	labels, _ := s.View.Namespace(namespace)
+	return policies.Options{Namespace: labels, Stored: true, MaxDenials: s.MaxPerCheck, MaxWarnings: s.MaxPerCheck}
+}

@@ -1,0 +1,128 @@
+package policies
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+)
+
+// subject is an object under review: a DestinationRule or a workload.
+type subject interface {
+	// run returns nothing if the check is for another kind of object, or lacks the state it needs.
+	run(*Check) findings
+	// runOnOld does the same for the object that this one replaces, if any.
+	runOnOld(*Check) findings
+	// certain reports whether the check's findings are sure enough to deny the object.
+	certain(*Check) bool
+	ignoreAnnotation() string
+}
+
+// evaluate runs every check, and returns the findings that the user should see, denials first.
+func (e *Evaluator) evaluate(object subject, mode Mode, options Options) []Finding {
+	var all []Finding
+	for _, check := range e.checks {
+		if found := object.run(check); len(found) > 0 {
+			all = append(all, limit(e.filter(object, check, found, mode), options)...)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+	return all
+}
+
+// filter gives one check's findings their severity, and drops those that the object exempts.
+func (e *Evaluator) filter(object subject, check *Check, found findings, mode Mode) findings {
+	severity := e.config.severityOf(check)
+	note := ""
+	if slices.Contains(destinationrule.SplitList(object.ignoreAnnotation()), check.ID) {
+		if severity == Warn || slices.Contains(e.config.Exemptable, check.ID) {
+			return nil
+		}
+		note = " (The ignore annotation cannot silence this rule.)"
+	}
+	if mode == WarnOnly || !object.certain(check) {
+		severity = Warn
+	}
+	var old oldFaults
+	if severity == Deny {
+		old = countFaults(object.runOnOld(check))
+	}
+	for i := range found {
+		finding := &found[i]
+		finding.Check, finding.Rule = check.ID, check.ID
+		if old.excuse(finding.Fault) {
+			finding.Severity = Warn
+			finding.Message += " (Not denied: the fault is not new.)"
+		} else {
+			finding.Severity = severity
+			finding.Message += note
+		}
+	}
+	return found
+}
+
+// oldFaults holds one check's faults in the object that an update replaces.
+type oldFaults struct {
+	counts map[Fault]int
+	// worst holds the largest Excess of each fault, whatever its Amount.
+	worst map[Fault]int64
+}
+
+func countFaults(found findings) oldFaults {
+	if len(found) == 0 {
+		return oldFaults{}
+	}
+	old := oldFaults{counts: map[Fault]int{}, worst: map[Fault]int64{}}
+	for i := range found {
+		fault := found[i].Fault
+		old.counts[fault]++
+		old.worst[fault.inAnyDegree()] = max(old.worst[fault.inAnyDegree()], fault.Excess)
+	}
+	return old
+}
+
+func (f Fault) inAnyDegree() Fault {
+	f.Amount, f.Excess = 0, 0
+	return f
+}
+
+// excuse uses up one of the old faults, so that a second copy of a fault is new. A smaller
+// degree of an old fault is a partial repair, and is excused too.
+func (old oldFaults) excuse(fault Fault) bool {
+	if old.counts[fault] > 0 {
+		old.counts[fault]--
+		return true
+	}
+	return fault.Excess < old.worst[fault.inAnyDegree()]
+}
+
+// limit keeps the first of one check's denials and warnings, and adds a finding that counts the rest.
+func limit(found findings, options Options) findings {
+	var kept findings
+	for _, severity := range [...]Severity{Deny, Warn} {
+		most := options.MaxWarnings
+		if severity == Deny {
+			most = options.MaxDenials
+		}
+		count := 0
+		for i := range found {
+			if found[i].Severity != severity {
+				continue
+			}
+			count++
+			if most == 0 || count <= most {
+				kept = append(kept, found[i])
+			}
+		}
+		if most > 0 && count > most {
+			message := fmt.Sprintf("%d more like this. `zonewarden check` lists them all.", count-most)
+			if len(found) == maxFindings {
+				message = fmt.Sprintf("at least %d more like this.", count-most)
+			}
+			id := found[0].Check
+			kept = append(kept, Finding{Check: id, Rule: id, Severity: severity, Path: "spec", Message: message})
+		}
+	}
+	return kept
+}
