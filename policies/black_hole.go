@@ -16,8 +16,8 @@ var blackHole = Check{
 }
 
 func checkBlackHole(s *ruleSubject) (found findings) {
-	for i := range s.policies {
-		p := &s.policies[i]
+	for i := range s.routes {
+		p := &s.routes[i]
 		if !p.hasOwnWeights() || !s.inForce(p) || !s.owns(p.BalancerFrom) {
 			continue
 		}

@@ -28,6 +28,8 @@ type Check struct {
 
 	// shape is set for a check that reads nothing but the object's own text.
 	shape bool
+	// anyRule is set for a check that also applies to rules that say nothing about locality.
+	anyRule bool
 	// One of these is set, after the kind of object that the check reads.
 	onRule     func(*ruleSubject) findings
 	onWorkload func(*workloadSubject) findings

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/zonewarden/zonewarden/cluster"
-	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 // Mode is how strictly a namespace is treated.
@@ -25,37 +25,15 @@ const (
 
 var modes = []Mode{Enforce, WarnOnly, Disabled}
 
-// SpreadMode is how firmly a Deployment is spread over zones.
-type SpreadMode string
-
-// The spread modes.
-const (
-	Soft     SpreadMode = "soft"
-	Strict   SpreadMode = "strict"
-	NoSpread SpreadMode = "disabled"
-)
-
-var spreadModes = []SpreadMode{Soft, Strict, NoSpread}
-
 // Config is the part of the configuration file that the checks and the spread decision read.
 type Config struct {
 	// Mode applies to a namespace that has no mode label.
 	Mode  Mode                `json:"mode"`
 	Rules map[string]Severity `json:"rules"`
 	// Exemptable lists the denials that the ignore annotation may silence.
-	Exemptable         []string     `json:"exemptable"`
-	ExcludedNamespaces []string     `json:"excludedNamespaces"`
-	Spread             SpreadConfig `json:"spread"`
-}
-
-// SpreadConfig describes the injected constraints.
-type SpreadConfig struct {
-	// Mode applies where neither the Deployment nor its namespace has a spread label.
-	Mode        SpreadMode `json:"mode"`
-	ZoneKey     string     `json:"zoneKey"`
-	ZoneMaxSkew int32      `json:"zoneMaxSkew"`
-	HostKey     string     `json:"hostKey"`
-	HostMaxSkew int32      `json:"hostMaxSkew"`
+	Exemptable         []string      `json:"exemptable"`
+	ExcludedNamespaces []string      `json:"excludedNamespaces"`
+	Spread             spread.Config `json:"spread"`
 }
 
 // DefaultConfig returns the defaults.
@@ -64,10 +42,7 @@ func DefaultConfig() Config {
 		Mode:               Enforce,
 		Exemptable:         []string{distributeWithOutlierDetection.ID},
 		ExcludedNamespaces: []string{"kube-system"},
-		// The host skew is the scheduler's own default, which any explicit constraint turns off.
-		Spread: SpreadConfig{
-			Mode: Soft, ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1, HostKey: locality.HostnameLabel, HostMaxSkew: 3,
-		},
+		Spread:             spread.DefaultConfig(),
 	}
 }
 
@@ -106,25 +81,7 @@ func (c *Config) Validate() field.ErrorList {
 			faults = append(faults, field.Invalid(field.NewPath("excludedNamespaces").Index(i), name, reason))
 		}
 	}
-	return append(faults, c.Spread.validate(field.NewPath("spread"))...)
-}
-
-func (c *SpreadConfig) validate(path *field.Path) field.ErrorList {
-	faults := oneOf(path.Child("mode"), c.Mode, spreadModes)
-	check := func(prefix, key string, skew int32) {
-		for _, reason := range validation.IsQualifiedName(key) {
-			faults = append(faults, field.Invalid(path.Child(prefix+"Key"), key, reason))
-		}
-		if skew < 1 {
-			faults = append(faults, field.Invalid(path.Child(prefix+"MaxSkew"), skew, "must be at least 1"))
-		}
-	}
-	check("zone", c.ZoneKey, c.ZoneMaxSkew)
-	check("host", c.HostKey, c.HostMaxSkew)
-	if c.ZoneKey == c.HostKey {
-		faults = append(faults, field.Invalid(path.Child("hostKey"), c.HostKey, "must differ from zoneKey"))
-	}
-	return faults
+	return append(faults, c.Spread.Validate(field.NewPath("spread"))...)
 }
 
 func oneOf[Value ~string](path *field.Path, value Value, allowed []Value) field.ErrorList {

@@ -23,7 +23,7 @@ func checkEjectionCap(s *ruleSubject) (found findings) {
 	reported := map[*locality.Block]bool{}
 	for _, p := range s.distinct {
 		block := p.OutlierFrom
-		if p.routing.Mode != locality.Failover || p.Setting() == nil || !s.owns(block) || block.Outlier.Passive {
+		if p.Routing.Mode != locality.Failover || p.Setting() == nil || !s.owns(block) || block.Outlier.Passive {
 			continue
 		}
 		allowed := cmp.Or(block.Outlier.MaxEjectionPercent, envoyMaxEjectionPercent)

@@ -5,34 +5,18 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
-	"github.com/zonewarden/zonewarden/istio/locality"
 )
-
-// Cluster is the state that checks read. An empty cluster.View stands for none.
-type Cluster interface {
-	Stale() bool
-	NodeCallers() []locality.Caller
-	NoNodeHasSpreadKey() bool
-	Declares(namespace string, pattern locality.Pattern) bool
-	Expand(host, namespace string) string
-	Service(host, client string) *cluster.Service
-	Defaults(*cluster.Service) locality.Defaults
-	Absent(host, client string) bool
-	LongForm(host, client string) string
-	SplitDNSHost(ruleHost, client string) string
-	Standing(*destinationrule.Rule) cluster.Precedence
-}
 
 // Evaluator applies the configured checks to objects. It is safe for concurrent use.
 type Evaluator struct {
 	config Config
-	state  Cluster
+	state  *cluster.View
 	// checks lists those that the configuration does not ignore.
 	checks []*Check
 }
 
 // NewEvaluator takes a configuration that has passed Validate.
-func NewEvaluator(config Config, state Cluster) *Evaluator {
+func NewEvaluator(config Config, state *cluster.View) *Evaluator {
 	ignored := func(check *Check) bool { return config.severityOf(check) == Ignore }
 	return &Evaluator{config: config, state: state, checks: slices.DeleteFunc(Checks(), ignored)}
 }
@@ -58,7 +42,7 @@ func (e *Evaluator) DestinationRule(
 	rule *destinationrule.Rule, old func() *destinationrule.Rule, options Options,
 ) []Finding {
 	mode := e.Mode(rule.Namespace, options.Namespace)
-	if mode == Disabled || !rule.ConcernsLocality() {
+	if mode == Disabled || !rule.ConcernsLocality() && len(rule.Unknown) == 0 {
 		return nil
 	}
 	return e.evaluate(newRuleSubject(rule, old, e.state), mode, options)

@@ -13,12 +13,12 @@ func checkHashWithLocality(s *ruleSubject) (found findings) {
 	reported := map[*locality.Block]bool{}
 	for _, p := range s.distinct {
 		block := p.BalancerFrom
-		if !s.owns(block) || !block.Balancer.ConsistentHash || p.routing.Mode == locality.Even || reported[block] {
+		if !s.owns(block) || !block.Balancer.ConsistentHash || p.Routing.Mode == locality.Even || reported[block] {
 			continue
 		}
 		reported[block] = true
 		cause := "locality is on"
-		if p.routing.Source == locality.FromMesh && p.routing.Mode == locality.Failover {
+		if p.Routing.Source == locality.FromMesh && p.Routing.Mode == locality.Failover {
 			cause = "outlierDetection turns locality on"
 		}
 		setting := "localityLbSetting"

@@ -15,7 +15,7 @@ var localityInert = Check{
 }
 
 func checkLocalityInert(s *ruleSubject) (found findings) {
-	reaches := reachesOf(s.policies)
+	reaches := reachesOf(s.routes)
 	for _, block := range s.written {
 		if reach := reaches[block]; reach.working == nil && !block.Setting().Off && block.Balancer.ZoneAware == nil {
 			found.add(Fault{Scope: block.Scope}, settingPath(block), "%s", s.whyInert(block, reach.idle))
@@ -24,7 +24,7 @@ func checkLocalityInert(s *ruleSubject) (found findings) {
 	return found
 }
 
-func (s *ruleSubject) whyInert(block *locality.Block, idle *routedPolicy) string {
+func (s *ruleSubject) whyInert(block *locality.Block, idle *route) string {
 	const effect = "does nothing, so traffic goes to every zone. "
 	const fix = "Add outlierDetection for failover, or distribute for fixed weights."
 	switch {
@@ -44,21 +44,21 @@ func (s *ruleSubject) whyInert(block *locality.Block, idle *routedPolicy) string
 
 // reach holds the first policy in which a setting works, and the first in which it does not.
 type reach struct {
-	working, idle *routedPolicy
+	working, idle *route
 }
 
 // reachesOf returns the reach of each block that holds a loadBalancer. It is small enough to be
 // inlined, which keeps the map off the heap.
-func reachesOf(policies []routedPolicy) map[*locality.Block]reach {
+func reachesOf(routes []route) map[*locality.Block]reach {
 	reaches := map[*locality.Block]reach{}
-	for i := range policies {
-		reaches[policies[i].BalancerFrom] = reaches[policies[i].BalancerFrom].with(&policies[i])
+	for i := range routes {
+		reaches[routes[i].BalancerFrom] = reaches[routes[i].BalancerFrom].with(&routes[i])
 	}
 	return reaches
 }
 
-func (r reach) with(p *routedPolicy) reach {
-	if p.routing.Mode == locality.Even {
+func (r reach) with(p *route) reach {
+	if p.Routing.Mode == locality.Even {
 		return reach{r.working, cmp.Or(r.idle, p)}
 	}
 	return reach{cmp.Or(r.working, p), r.idle}

@@ -16,11 +16,11 @@ var localityLost = Check{
 
 func checkLocalityLost(s *ruleSubject) findings {
 	// The balancer programs every scope, and balance-invalid covers those that it cannot.
-	if len(s.policies) == 1 || s.object.Balanced() {
+	if len(s.routes) == 1 || s.object.Balanced() {
 		return nil
 	}
 	found := checkDroppedByChild(s)
-	reaches := reachesOf(s.policies)
+	reaches := reachesOf(s.routes)
 	for _, block := range s.written {
 		if reach := reaches[block]; reach.working != nil && reach.idle != nil {
 			found.add(Fault{Scope: block.Scope, Subject: "partial"}, settingPath(block),
@@ -32,10 +32,10 @@ func checkLocalityLost(s *ruleSubject) findings {
 }
 
 func checkDroppedByChild(s *ruleSubject) (found findings) {
-	byScope := make(map[locality.Scope]*routedPolicy, len(s.policies))
+	byScope := make(map[locality.Scope]*route, len(s.routes))
 	reported := map[*locality.Block]bool{}
-	for i := range s.policies {
-		child := &s.policies[i]
+	for i := range s.routes {
+		child := &s.routes[i]
 		byScope[child.Scope] = child
 		block, balancer := child.Nearest, child.Balancer()
 		// A child that spells out its own choice has left nothing out.
@@ -47,13 +47,13 @@ func checkDroppedByChild(s *ruleSubject) (found findings) {
 		if block.Scope.Port != 0 {
 			parent = byScope[locality.Scope{Subset: block.Scope.Subset}]
 		}
-		nothingToLose := parent.routing.Mode == locality.Even && !isOff(parent.Setting())
-		if nothingToLose || child.routing.SameAs(&parent.routing) {
+		nothingToLose := parent.Routing.Mode == locality.Even && !isOff(parent.Setting())
+		if nothingToLose || child.Routing.SameAs(&parent.Routing) {
 			continue
 		}
 		reported[block] = true
 		change := fmt.Sprintf("%v gets %s instead of %s",
-			block.Scope, routingName(&child.routing), routingName(&parent.routing))
+			block.Scope, routingName(&child.Routing), routingName(&parent.Routing))
 		if block.Scope.Port != 0 {
 			found.add(Fault{Scope: block.Scope}, block.Place.String(),
 				"a port entry inherits nothing, so %s. Repeat loadBalancer and outlierDetection here.", change)

@@ -23,7 +23,7 @@ func Shadowed(rule *destinationrule.Rule, standing cluster.Precedence) string {
 }
 
 func checkShadowed(rule *destinationrule.Rule, standing cluster.Precedence) (found findings) {
-	position := positionIn(standing, rule)
+	position := slices.IndexFunc(standing.Rules, rule.SameObject)
 	if position < 0 {
 		if len(standing.Rules) > 0 {
 			found.add(Fault{}, "spec.host",

@@ -3,6 +3,8 @@ package policies
 import (
 	"fmt"
 	"strings"
+
+	"github.com/zonewarden/zonewarden/cluster/workload"
 )
 
 var spreadIneffective = Check{
@@ -23,7 +25,7 @@ func checkSpreadIneffective(s *workloadSubject) (found findings) {
 			podLabels = s.object.PodLabels()
 		}
 		if constraint.Misses(podLabels) {
-			found.add(Fault{Subject: constraint.TopologyKey}, fmt.Sprintf("%s[%d].labelSelector", ConstraintsPath, i),
+			found.add(Fault{Subject: constraint.TopologyKey}, fmt.Sprintf("%s[%d].labelSelector", workload.ConstraintsPath, i),
 				"does not match this Deployment's pods, so they are not spread. Copy spec.selector here.")
 		}
 	}

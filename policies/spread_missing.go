@@ -1,5 +1,7 @@
 package policies
 
+import "github.com/zonewarden/zonewarden/cluster/workload"
+
 var spreadMissing = Check{
 	ID:           "spread-missing",
 	Default:      Warn,
@@ -13,8 +15,8 @@ func checkSpreadMissing(s *workloadSubject) (found findings) {
 	if !s.options.Stored || len(s.object.Constraints) > 0 {
 		return nil
 	}
-	if wanted, _ := s.evaluator.wantedSpread(s.object, s.options.Namespace); len(wanted) > 0 {
-		found.add(Fault{}, ConstraintsPath, "is empty, so the pods may gather in one zone. "+
+	if s.evaluator.wantsSpread(s.object, s.options.Namespace) {
+		found.add(Fault{}, workload.ConstraintsPath, "is empty, so the pods may gather in one zone. "+
 			"Zonewarden adds constraints at the next rollout, such as `kubectl rollout restart`.")
 	}
 	return found

@@ -15,56 +15,57 @@ type ruleSubject struct {
 	old        func() *destinationrule.Rule
 	oldSubject *ruleSubject
 
+	concernsLocality bool
 	// spec is what the user wrote. The balancer's weights are not theirs to answer for.
 	spec *locality.Spec
 	// written lists the blocks of spec that hold a localityLbSetting, and rows all their rows.
 	// Both include settings that are off, as Istio validates those too.
 	written []*locality.Block
 	rows    []writtenRow
-	// policies has an entry for each subset and port. distinct has the first of each pair of
+	// routes has an entry for each subset and port. distinct has the first of each pair of
 	// loadBalancer and outlierDetection in which the rule has a part, so that a fault which many
 	// subsets inherit is reported once.
-	policies []routedPolicy
-	distinct []*routedPolicy
+	routes   []route
+	distinct []*route
 
-	state    Cluster
+	state    *cluster.View
 	stale    bool
 	host     string
 	service  *cluster.Service
 	standing cluster.Precedence
-	// merged is set when policies draw on a sibling rule.
+	// applies is set unless a rule elsewhere displaces this one.
+	applies bool
+	// merged is set when routes draw on a sibling rule.
 	merged bool
 	nodes  []locality.Caller
 	// localities are those of the nodes and of the rule's own service.
 	localities []locality.Locality
 }
 
-type routedPolicy struct {
-	locality.Policy
-	routing locality.Routing
+// route is where the traffic of one subset and port goes.
+type route struct {
+	*cluster.Route
 	// endpoints are empty unless they are known and the rule decides how they are used.
 	endpoints []locality.Endpoints
-	// unused is set when the service has no port that the policy applies to.
-	unused bool
 }
 
 // hasOwnWeights reports whether traffic follows a rule's distribute, and not the mesh's.
-func (p *routedPolicy) hasOwnWeights() bool {
-	return p.routing.Mode == locality.Distribute && p.routing.Source == locality.FromRule
+func (p *route) hasOwnWeights() bool {
+	return p.Routing.Mode == locality.Distribute && p.Routing.Source == locality.FromRule
 }
 
-func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule, state Cluster) *ruleSubject {
+func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule, state *cluster.View) *ruleSubject {
 	s := &ruleSubject{object: rule, old: old, spec: rule.Written, state: state, stale: state.Stale()}
+	s.concernsLocality = rule.ConcernsLocality()
 	s.addRows()
-	s.host = state.Expand(s.spec.Host, rule.Namespace)
-	s.standing = state.Standing(rule)
-	var defaults locality.Defaults
+	traffic := state.TrafficIfStored(rule)
+	s.host, s.service, s.standing = traffic.Host, traffic.Service, traffic.Rules
+	s.applies = slices.ContainsFunc(s.standing.Rules, rule.SameObject)
+	s.merged = s.applies && len(s.standing.Rules) > 1
+	s.addRoutes(traffic.Routes)
 	if !s.stale {
-		s.service = state.Service(s.host, rule.Namespace)
 		s.nodes = state.NodeCallers()
-		defaults = state.Defaults(s.service)
 	}
-	s.addPolicies(defaults)
 	s.localities = make([]locality.Locality, len(s.nodes))
 	for i := range s.nodes {
 		s.localities[i] = s.nodes[i].Locality
@@ -75,13 +76,12 @@ func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule
 	return s
 }
 
-func (s *ruleSubject) addPolicies(defaults locality.Defaults) {
-	policies := s.withSiblings().Policies()
-	s.policies = make([]routedPolicy, len(policies))
+func (s *ruleSubject) addRoutes(routes []cluster.Route) {
+	s.routes = make([]route, len(routes))
 	seen := map[[2]*locality.Block]bool{}
-	for i := range policies {
-		p := &s.policies[i]
-		*p = routedPolicy{Policy: policies[i], routing: policies[i].Routing(defaults)}
+	for i := range routes {
+		p := &s.routes[i]
+		p.Route = &routes[i]
 		if pair := [2]*locality.Block{p.BalancerFrom, p.OutlierFrom}; s.hasPartIn(p) && !seen[pair] {
 			seen[pair] = true
 			s.distinct = append(s.distinct, p)
@@ -89,42 +89,15 @@ func (s *ruleSubject) addPolicies(defaults locality.Defaults) {
 	}
 }
 
-// withSiblings adds what Istio merges in from other rules for the host: the policy that our
-// subsets inherit, or the subsets that inherit ours.
-func (s *ruleSubject) withSiblings() *locality.Spec {
-	position := positionIn(s.standing, s.object)
-	if len(s.standing.Rules) < 2 || position < 0 {
-		return s.spec
-	}
-	merged := s.spec
-	if !s.policyShadowed() {
-		// This rule goes first, so that it answers for a subset of its own that a sibling hides.
-		others := slices.Delete(slices.Clone(s.standing.Rules), position, position+1)
-		merged = cluster.Precedence{Rules: slices.Insert(others, 0, s.object)}.Written()
-	}
-	if merged.PolicyCount() > destinationrule.MaxPolicies {
-		return s.spec
-	}
-	s.merged = true
-	return merged
-}
-
-// positionIn returns a rule's index among those that apply, or -1.
-func positionIn(standing cluster.Precedence, rule *destinationrule.Rule) int {
-	return slices.IndexFunc(standing.Rules, func(other *destinationrule.Rule) bool {
-		return cluster.KeyOf(other) == cluster.KeyOf(rule)
-	})
-}
-
 func (s *ruleSubject) run(check *Check) findings {
-	if check.onRule == nil || check.NeedsCluster && s.stale {
+	if check.onRule == nil || check.NeedsCluster && s.stale || !check.anyRule && !s.concernsLocality {
 		return nil
 	}
 	return check.onRule(s)
 }
 
 func (s *ruleSubject) runOnOld(check *Check) findings {
-	if s.old == nil || s.old() == nil || !s.old().ConcernsLocality() {
+	if s.old == nil || s.old() == nil {
 		return nil
 	}
 	if s.oldSubject == nil {
@@ -153,7 +126,7 @@ func (s *ruleSubject) owns(block *locality.Block) bool {
 	return block != nil && block.Owner == s.spec
 }
 
-func (s *ruleSubject) hasPartIn(p *routedPolicy) bool {
+func (s *ruleSubject) hasPartIn(p *route) bool {
 	return s.owns(p.BalancerFrom) || s.owns(p.OutlierFrom)
 }
 
@@ -162,7 +135,7 @@ func (s *ruleSubject) effective(mode locality.Mode) []*locality.Block {
 	var blocks []*locality.Block
 	seen := map[*locality.Block]bool{}
 	for _, p := range s.distinct {
-		if p.routing.Mode == mode && p.Setting() != nil && s.owns(p.BalancerFrom) && !seen[p.BalancerFrom] {
+		if p.Routing.Mode == mode && p.Setting() != nil && s.owns(p.BalancerFrom) && !seen[p.BalancerFrom] {
 			seen[p.BalancerFrom] = true
 			blocks = append(blocks, p.BalancerFrom)
 		}
@@ -171,13 +144,8 @@ func (s *ruleSubject) effective(mode locality.Mode) []*locality.Block {
 }
 
 // inForce reports whether the rule's own callers use a policy: it is ours, and not shadowed.
-func (s *ruleSubject) inForce(p *routedPolicy) bool {
-	return s.hasPartIn(p) && positionIn(s.standing, s.object) >= 0 && !s.policyShadowed()
-}
-
-// policyShadowed reports whether a sibling's trafficPolicy wins over this rule's.
-func (s *ruleSubject) policyShadowed() bool {
-	return s.spec.Policy != nil && cluster.KeyOf(s.standing.PolicyOwner()) != cluster.KeyOf(s.object)
+func (s *ruleSubject) inForce(p *route) bool {
+	return s.hasPartIn(p) && s.applies && (s.spec.Policy == nil || s.object.SameObject(s.standing.PolicyOwner()))
 }
 
 func isOff(setting *locality.Setting) bool {

@@ -24,33 +24,14 @@ func (s *ruleSubject) addService() {
 	if s.service.Resolution != cluster.Static || unplaced {
 		return
 	}
-	if len(s.service.Ports) > 0 {
-		markUnused(s.policies, s.service.Ports)
-	}
 	steps := 0
-	for i := 0; i < len(s.policies) && steps < maxRoutingSteps; i++ {
-		if p := &s.policies[i]; !p.unused && p.routing.Mode != locality.Even {
-			endpoints := s.service.Endpoints(p.Scope.Port, p.Labels)
-			steps += p.routing.Steps(1+len(s.nodes), len(endpoints))
+	for i := 0; i < len(s.routes) && steps < maxRoutingSteps; i++ {
+		if p := &s.routes[i]; !p.Unused && p.Routing.Mode != locality.Even {
+			endpoints := p.Endpoints()
+			steps += p.Routing.Steps(1+len(s.nodes), len(endpoints))
 			if steps < maxRoutingSteps {
 				p.endpoints = endpoints
 			}
-		}
-	}
-}
-
-// markUnused goes backwards, as a subset's port policies follow its default.
-func markUnused(policies []routedPolicy, ports []uint32) {
-	taken := 0
-	for i := range slices.Backward(policies) {
-		switch p := &policies[i]; {
-		case p.Scope.Port == 0:
-			p.unused = taken == len(ports)
-			taken = 0
-		case slices.Contains(ports, p.Scope.Port):
-			taken++
-		default:
-			p.unused = true
 		}
 	}
 }

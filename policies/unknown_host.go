@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/istio/precedence"
 )
 
 var unknownHost = Check{
@@ -23,7 +24,7 @@ func checkUnknownHost(s *ruleSubject) (found findings) {
 		found.add(Fault{Subject: s.host, With: "headless"}, "spec.host",
 			"%s is headless, so callers pick the pod and locality has no effect. "+
 				"Use a Service with a cluster IP, or an entry with STATIC resolution.", quote(s.spec.Host))
-	case s.service != nil || strings.HasPrefix(s.host, "*") || cluster.Audience(s.object) != namespace:
+	case s.service != nil || strings.HasPrefix(s.host, "*") || precedence.Audience(s.object) != namespace:
 	case s.state.LongForm(s.host, namespace) != "":
 		found.add(missing, "spec.host",
 			"%s matches no service, as Istio expands only names with no dot, so the rule has no effect. Write %s.",
@@ -38,5 +39,5 @@ func checkUnknownHost(s *ruleSubject) (found findings) {
 
 // usesLocality reports whether the rule leaves locality on anywhere.
 func (s *ruleSubject) usesLocality() bool {
-	return slices.ContainsFunc(s.distinct, func(p *routedPolicy) bool { return !isOff(p.Setting()) })
+	return slices.ContainsFunc(s.distinct, func(p *route) bool { return !isOff(p.Setting()) })
 }

@@ -63,7 +63,7 @@ func checkUnknownDrain(s *ruleSubject) (found findings) {
 	}
 	options, _ := s.object.Options()
 	for _, drained := range options.Drain {
-		if !drained.MatchesAny(s.localities) {
+		if !slices.ContainsFunc(s.localities, drained.Matches) {
 			found.add(Fault{Subject: string(drained), With: keys.Drain}, annotationPath(keys.Drain),
 				`%s matches no zone, so nothing is drained. Write "region/zone", or "region/*" for a whole region.`, quote(drained))
 		}

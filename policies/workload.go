@@ -2,9 +2,6 @@ package policies
 
 import "github.com/zonewarden/zonewarden/cluster/workload"
 
-// ConstraintsPath is the field path of a workload's spread constraints.
-const ConstraintsPath = "spec.template.spec." + workload.ConstraintsKey
-
 // workloadSubject is a workload with what its checks need to know.
 type workloadSubject struct {
 	object    *workload.Workload

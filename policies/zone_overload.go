@@ -20,13 +20,13 @@ func checkZoneOverload(s *ruleSubject) (found findings) {
 	if s.object.Balanced() || len(s.nodes) == 0 {
 		return nil
 	}
-	for i := range s.policies {
-		p := &s.policies[i]
+	for i := range s.routes {
+		p := &s.routes[i]
 		// Zone-aware routing guards against this itself, from counts that only the caller has.
-		if len(p.endpoints) < 2 || p.routing.Mode == locality.ZoneAware || !s.inForce(p) {
+		if len(p.endpoints) < 2 || p.Routing.Mode == locality.ZoneAware || !s.inForce(p) {
 			continue
 		}
-		load, zone := hottestZone(p.routing.Traffic(s.nodes, p.endpoints), p.endpoints)
+		load, zone := hottestZone(p.Routing.Traffic(s.nodes, p.endpoints), p.endpoints)
 		if load >= overloaded {
 			found.add(Fault{Scope: p.Scope}, s.localityPath(p),
 				"each pod%s in %s gets %.1f times the mean load. Label the Deployment %s=strict, or this rule %s=enabled.",
@@ -37,7 +37,7 @@ func checkZoneOverload(s *ruleSubject) (found findings) {
 }
 
 // localityPath returns the field of this rule that turns locality on for a policy.
-func (s *ruleSubject) localityPath(p *routedPolicy) string {
+func (s *ruleSubject) localityPath(p *route) string {
 	switch {
 	case p.Setting() != nil && s.owns(p.BalancerFrom):
 		return settingPath(p.BalancerFrom)

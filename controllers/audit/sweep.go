@@ -52,14 +52,14 @@ func (s Sweep) Rules() []Result {
 // Workloads lists the workloads from the API server, as the view does not hold them, and checks them.
 func (s Sweep) Workloads(ctx context.Context) ([]Result, error) {
 	var results []Result
-	err := live.EachDeployment(ctx, s.API, s.Namespace, func(w *workload.Workload) {
+	err := live.EachWorkload(ctx, s.API, s.Namespace, func(w *workload.Workload) {
 		findings := s.Evaluator.Workload(w, nil, s.options(w.Namespace))
 		// The copies let go of the page that the workload came in.
 		for i := range findings {
 			findings[i].Fault.Subject = strings.Clone(findings[i].Fault.Subject)
 		}
 		object := corev1.ObjectReference{
-			APIVersion: "apps/v1", Kind: "Deployment",
+			APIVersion: w.Kind.APIVersion(), Kind: w.Kind.Name,
 			Namespace: strings.Clone(w.Namespace), Name: strings.Clone(w.Name), UID: types.UID(strings.Clone(w.UID)),
 		}
 		results = append(results, Result{object, findings})

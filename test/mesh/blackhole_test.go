@@ -30,7 +30,7 @@ func (m *mesh) testBlackHole(t *testing.T, all worlds) {
 			}
 			findings := judge(c.view, rules[0])
 			for _, subset := range append([]locality.Subset{{}}, rules[0].Spec.Subsets...) {
-				found := slices.ContainsFunc(findings, func(f policies.Finding) bool { return f.Rule == "black-hole" && f.Fault.Scope.Subset == subset.Name })
+				found := slices.ContainsFunc(findings, func(f policies.Finding) bool { return f.Check == "black-hole" && f.Fault.Scope.Subset == subset.Name })
 				stranded := c.stranded(rules[0], host, subset)
 				onNode := slices.ContainsFunc(stranded, func(at string) bool { return random.Nodes()[at] > 0 })
 				if found && len(stranded) == 0 || !found && onNode {

@@ -12,6 +12,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/precedence"
 	"github.com/zonewarden/zonewarden/policies"
 	"github.com/zonewarden/zonewarden/test/mesh/istiod"
 	"github.com/zonewarden/zonewarden/test/mesh/random"
@@ -55,7 +56,7 @@ func (f fingerprints) set(key policyKey, policy *networking.TrafficPolicy) {
 // onlyForOthers reports whether a rule leaves out its own namespace. It is then not told what wins
 // in the others. In the root namespace, "." counts only when it stands alone.
 func onlyForOthers(rule *destinationrule.Rule) bool {
-	return cluster.Audience(rule) != rule.Namespace || rule.Namespace == istiod.Namespace && len(rule.Spec.ExportTo) > 1
+	return precedence.Audience(rule) != rule.Namespace || rule.Namespace == istiod.Namespace && len(rule.Spec.ExportTo) > 1
 }
 
 // testShadowedRule wants a finding exactly where a rule's own callers get another rule's policy, or none.
@@ -74,7 +75,7 @@ func (m *mesh) testShadowedRule(t *testing.T, limits fingerprints) {
 			asked[id], err = m.istiod.Upstreams(t.Context(), caller)
 			must(t, err)
 		}
-		findings := slices.DeleteFunc(judge(view, rule), func(f policies.Finding) bool { return f.Rule != "shadowed-rule" })
+		findings := slices.DeleteFunc(judge(view, rule), func(f policies.Finding) bool { return f.Check != "shadowed-rule" })
 		for _, subset := range append([]locality.Subset{{Policy: rule.Spec.Policy}}, rule.Spec.Subsets...) {
 			limit, marked := limits[policyKey{cluster.KeyOf(rule), subset.Name}]
 			if !marked {

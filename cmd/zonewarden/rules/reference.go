@@ -72,7 +72,7 @@ func describe(ctx context.Context, rule *policies.Check) (entry Entry, err error
 	if entry.Failing, entry.Fixed, err = examples.For(rule.ID); err != nil {
 		return entry, err
 	}
-	outcome, err := entry.judge(ctx, entry.Failing)
+	outcome, err := entry.run(ctx, entry.Failing)
 	if err != nil {
 		return entry, err
 	}
@@ -82,8 +82,8 @@ func describe(ctx context.Context, rule *policies.Check) (entry Entry, err error
 	return entry, nil
 }
 
-// judge checks one of the entry's examples.
-func (e *Entry) judge(ctx context.Context, example string) (*findings.Report, error) {
+// run checks one of the entry's examples.
+func (e *Entry) run(ctx context.Context, example string) (*findings.Report, error) {
 	if e.NeedsCluster {
 		example += "---\n" + examples.Cluster
 	}

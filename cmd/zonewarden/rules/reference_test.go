@@ -18,7 +18,7 @@ func TestEveryRuleHasAFailingAndAFixedExample(t *testing.T) {
 	for _, entry := range entries {
 		t.Run(entry.ID, func(t *testing.T) {
 			for example, want := range map[string][]string{entry.Failing: {entry.ID + " " + string(entry.Default)}, entry.Fixed: nil} {
-				outcome, err := entry.judge(t.Context(), example)
+				outcome, err := entry.run(t.Context(), example)
 				if err != nil || len(outcome.Errors) > 0 || outcome.Rules+outcome.Deployments == 0 {
 					t.Fatalf("%v, %+v", err, outcome)
 				}

@@ -1,0 +1,65 @@
+package policies_test
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	outlier = "outlierDetection: {consecutive5xxErrors: 5, maxEjectionPercent: 100}"
+	at      = "spec.trafficPolicy.loadBalancer.localityLbSetting"
+	label   = "labels: {zonewarden.io/balance: enabled}"
+)
+
+// rule is the DestinationRule shop/web, given the inside of its metadata and its spec as YAML.
+func rule(metadata, spec string) string {
+	if !strings.HasPrefix(metadata, "name:") {
+		metadata = "name: web, namespace: shop, " + metadata
+	}
+	if !strings.HasPrefix(spec, "host:") {
+		spec = "host: web, " + spec
+	}
+	return "{apiVersion: networking.istio.io/v1, kind: DestinationRule, metadata: {" + metadata + "}, spec: {" + spec + "}}"
+}
+
+func setting(fields string) string {
+	return "loadBalancer: {localityLbSetting: {" + fields + "}}"
+}
+
+func policy(fields ...string) string {
+	return "trafficPolicy: {" + strings.Join(fields, ", ") + "}"
+}
+
+// rows is a rule with nothing but distribute.
+func rows(rows ...string) string {
+	return rule("", policy(setting("distribute: ["+strings.Join(rows, ", ")+"]")))
+}
+
+func row(from, to string) string {
+	return fmt.Sprintf("{from: %q, to: {%s}}", from, to)
+}
+
+var anywhere = row("*", `"*": 100`)
+
+// zones is a node in each of eu/eu-1a, eu/eu-1b and eu/eu-1c, and the Service shop/web with pods there.
+func zones(pods ...int) []string {
+	state := []string{"{kind: Service, metadata: {name: web, namespace: shop}, spec: {selector: {app: web}}}"}
+	for i, count := range pods {
+		zone := fmt.Sprintf("eu-1%c", 'a'+i)
+		state = append(state, fmt.Sprintf("{kind: Node, metadata: {name: %s, labels: {topology.kubernetes.io/region: eu, topology.kubernetes.io/zone: %[1]s}}}", zone))
+		for pod := range count {
+			state = append(state, fmt.Sprintf("{kind: Pod, metadata: {name: %s-%d, namespace: shop, labels: {app: web, version: %[1]s}}, spec: {nodeName: %[1]s}}", zone, pod))
+		}
+	}
+	return state
+}
+
+func namespaceWith(labels string) string {
+	return "{kind: Namespace, metadata: {name: shop, labels: {" + labels + "}}}"
+}
+
+// deployment is the Deployment shop/web, given the inside of its spec and of its pods' spec.
+func deployment(spec, podSpec string) string {
+	return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {selector: {matchLabels: {app: web}}, " +
+		"template: {metadata: {labels: {app: web}}, spec: {" + podSpec + "}}, " + spec + "}}"
+}
