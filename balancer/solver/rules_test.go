@@ -30,7 +30,7 @@ func judge(t rapid.TB, rows []locality.Row) []policies.Finding {
 
 func TestEveryPlanPassesOurRules(t *testing.T) {
 	short := []locality.Row{{From: "*", To: []locality.Weight{{To: "*", Percent: 99}}}}
-	if findings := judge(t, short); len(findings) != 1 || findings[0].Rule != "weight-sum" {
+	if findings := judge(t, short); len(findings) != 1 || findings[0].Check != "weight-sum" {
 		t.Fatalf("the rules are not looking at the rows: %v", findings)
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -42,7 +42,7 @@ func TestEveryPlanPassesOurRules(t *testing.T) {
 		rows := solver.Solve(problem).Distribute
 		for _, finding := range judge(t, rows) {
 			// When a row may have one destination is a property of its own.
-			if finding.Rule != "single-destination" {
+			if finding.Check != "single-destination" {
 				t.Fatalf("%s: %s", spell(rows), finding)
 			}
 		}
