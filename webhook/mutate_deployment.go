@@ -41,7 +41,7 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 
 	// The checks see what will be stored.
 	object.Constraints = decision.Constraints
-	decided := verdictOn(w.Evaluator.Deployment(object, old.get, options))
+	decided := verdictOn(w.Evaluator.Workload(object, old.get, options))
 	decided.patch = changes
 	decided.warnings = append(decided.warnings, decision.Warnings...)
 	return decided, nil

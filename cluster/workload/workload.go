@@ -39,11 +39,6 @@ var (
 	ignorePath      = gjson.Escape(keys.Ignore)
 )
 
-// Read reads a Deployment.
-func Read(object string) (*Workload, error) {
-	return Deployment.Read(object)
-}
-
 // Read reads a workload from valid JSON. A value of the wrong type gives a *jsonread.TypeError.
 func (k *Kind) Read(object string) (*Workload, error) {
 	var in jsonread.Reader

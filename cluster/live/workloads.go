@@ -14,9 +14,6 @@ import (
 // workloadsPerPage is low because a workload can be tens of kilobytes of JSON.
 const workloadsPerPage = "200"
 
-// EachDeployment is EachWorkload.
-var EachDeployment = EachWorkload
-
 // EachWorkload lists the workloads of a namespace, or of all if it is empty. The view does not
 // hold them, as only the audit and check read them. A workload keeps its whole page in memory,
 // so visit should copy what it needs.
