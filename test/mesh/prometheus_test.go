@@ -33,8 +33,8 @@ type measured struct {
 }
 
 func (m *measured) values(nodeLabel string) string {
-	return values(fmt.Sprintf("prometheus: {url: %q, interval: 1s, window: 4s, hold: 1s, nodeLabel: %q, matchLabels: {cluster: here}}", m.stack.URL, nodeLabel)) +
-		"prometheusCredentials: {secretName: prometheus, tokenKey: token, caKey: ca}"
+	const settings = "prometheus: {url: %q, interval: 1s, window: 4s, hold: 1s, nodeLabel: %q, matchLabels: {cluster: here}}"
+	return values(fmt.Sprintf(settings, m.stack.URL, nodeLabel)) + "prometheusCredentials: {secretName: prometheus, tokenKey: token, caKey: ca}"
 }
 
 func startMeasured(t *testing.T) *measured {
