@@ -176,8 +176,8 @@ func TestAPanicAdmitsADeploymentButNoRule(t *testing.T) {
 }
 
 func FuzzReview(f *testing.F) {
-	for _, c := range messageCases {
-		f.Add(request{object: c.object}.body(f))
+	for _, object := range sampleRules(f) {
+		f.Add(request{object: object}.body(f))
 	}
 	stored := weights.Apply(read(f, balancedRule), storedPlan)
 	f.Add(request{object: stored, old: stored}.body(f))

@@ -142,10 +142,7 @@ func stockPolicy(stock *istio.TrafficPolicy, subset string) *locality.TrafficPol
 func TestRulesReadAsTheStockDecoderReadsThem(t *testing.T) {
 	s := speller{rand.New(rand.NewPCG(5, 1))}
 	awkward := rule(`annotations: {zonewarden.io/ignore: 'a"\é😀', "a.b": c}`, `exportTo: ["."], workloadSelector: {matchLabels: {"a*?": '\'}}, subsets: [{name: "}", labels: {"#": "@this"}}]`)
-	objects := []string{awkward}
-	for _, name := range slices.Sorted(maps.Keys(messageCases)) {
-		objects = append(objects, messageCases[name].object)
-	}
+	objects := append(sampleRules(t), awkward)
 	for _, object := range slices.Repeat(objects, respellings) {
 		text := s.value("", gjson.ParseBytes(toJSON(t, object)))
 		var stock struct {

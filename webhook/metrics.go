@@ -50,6 +50,6 @@ func (c *counters) count(decided *answer, err error) {
 		c.allowed.Inc()
 	}
 	for _, finding := range decided.findings {
-		findingsTotal.WithLabelValues(finding.Rule, string(finding.Severity)).Inc()
+		findingsTotal.WithLabelValues(finding.Check, string(finding.Severity)).Inc()
 	}
 }
