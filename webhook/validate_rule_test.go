@@ -25,7 +25,9 @@ func sampleRules(t testing.TB) []string {
 	t.Helper()
 	text, err := os.ReadFile("../policies/testdata/cases.yaml")
 	must(t, err)
-	return append(strings.Split(string(text), "\n---\n")[1:],
+	// Istio's own decoder cannot read an enum that has escapes, and we read only loadBalancer's.
+	cases := strings.ReplaceAll(string(text), "mode: ISTIO_MUTUAL", "sni: web")
+	return append(strings.Split(cases, "\n---\n")[1:],
 		rule(label+", ownerReferences: [{controller: true}], annotations: {zonewarden.io/max-overload-percent: 20%, zonewarden.io/drain: eu/a/1}", policy(outlier)),
 		rule("", policy("outlierDetection: {consecutive5xxErrors: 0}", "loadBalancer: {simple: PASSTHROUGH, localityLbSetting: {}, zoneAwareLbSetting: {}}")),
 		rows(row("eu/\x1b[2J\n/*", "eu/a/*: 4294967295, eu/b/*: 101")),

@@ -34,15 +34,15 @@ type Entry struct {
 // IDs lists the rules' ids.
 func IDs() []string {
 	var ids []string
-	for _, rule := range policies.Checks() {
-		ids = append(ids, rule.ID)
+	for _, check := range policies.Checks() {
+		ids = append(ids, check.ID)
 	}
 	return ids
 }
 
 // Entries describes the rules of the given ids, or all.
 func Entries(ctx context.Context, ids ...string) ([]Entry, error) {
-	rules, known := policies.Checks(), IDs()
+	checks, known := policies.Checks(), IDs()
 	if len(ids) == 0 {
 		ids = known
 	}
@@ -52,10 +52,11 @@ func Entries(ctx context.Context, ids ...string) ([]Entry, error) {
 		if at < 0 {
 			return nil, unknownID(id, known)
 		}
-		var err error
-		if entries[i], err = describe(ctx, rules[at]); err != nil {
+		entry, err := describe(ctx, checks[at])
+		if err != nil {
 			return nil, err
 		}
+		entries[i] = entry
 	}
 	return entries, nil
 }
@@ -67,16 +68,19 @@ func unknownID(id string, known []string) error {
 	return fmt.Errorf("there is no rule %q; `zonewarden rules` lists them", id)
 }
 
-func describe(ctx context.Context, rule *policies.Check) (entry Entry, err error) {
-	entry = Entry{ID: rule.ID, Default: rule.Default, Summary: rule.Summary, NeedsCluster: rule.NeedsCluster, OnlyIn: rule.OnlyIn}
-	if entry.Failing, entry.Fixed, err = examples.For(rule.ID); err != nil {
+func describe(ctx context.Context, check *policies.Check) (entry Entry, err error) {
+	entry = Entry{
+		ID: check.ID, Default: check.Default, Summary: check.Summary, NeedsCluster: check.NeedsCluster, OnlyIn: check.OnlyIn,
+	}
+	entry.Failing, entry.Fixed, err = examples.For(check.ID)
+	if err != nil {
 		return entry, err
 	}
 	outcome, err := entry.run(ctx, entry.Failing)
 	if err != nil {
 		return entry, err
 	}
-	if at := slices.IndexFunc(outcome.Findings, func(f findings.Finding) bool { return f.Rule == rule.ID }); at >= 0 {
+	if at := slices.IndexFunc(outcome.Findings, func(f findings.Finding) bool { return f.Rule == check.ID }); at >= 0 {
 		entry.Message = outcome.Findings[at].Path + ": " + outcome.Findings[at].Message
 	}
 	return entry, nil

@@ -26,7 +26,8 @@ func List(entries []Entry, palette terminal.Palette) string {
 			rows, id, severity = append(rows, row("", id, severity, line)), "", ""
 		}
 	}
-	return palette.Table(rows) + "\n* Needs other objects, and is silent without them. `zonewarden rules ID` shows an example.\n"
+	return palette.Table(rows) +
+		"\n* Needs other objects, and is silent without them. `zonewarden rules ID` shows an example.\n"
 }
 
 // Text shows the entry with its examples.
