@@ -19,12 +19,11 @@ import (
 // Rule is a DestinationRule in a file.
 type Rule struct {
 	*destinationrule.Rule
-	Source  *manifest.Object
-	Unknown []destinationrule.UnknownField
+	Source *manifest.Object
 }
 
-// Deployment is a Deployment in a file.
-type Deployment struct {
+// Workload is a workload in a file.
+type Workload struct {
 	*workload.Workload
 	Source *manifest.Object
 }
@@ -42,10 +41,10 @@ type stateObject struct {
 
 // reading is what one object turned out to be.
 type reading struct {
-	rule       Rule
-	deployment Deployment
-	state      stateObject
-	problems   []manifest.Problem
+	rule     Rule
+	workload Workload
+	state    stateObject
+	problems []manifest.Problem
 }
 
 // classify keeps the objects to be checked, and returns the state. Of two objects with one name the
@@ -59,8 +58,8 @@ func (s *Snapshot) classify(objects []*manifest.Object, namespace string) []stat
 		switch at, repeated := positions[read.state.identity]; {
 		case read.rule.Rule != nil:
 			s.Rules = append(s.Rules, read.rule)
-		case read.deployment.Workload != nil:
-			s.Deployments = append(s.Deployments, read.deployment)
+		case read.workload.Workload != nil:
+			s.Workloads = append(s.Workloads, read.workload)
 		case repeated:
 			state[at] = read.state
 		case read.state.source != nil:
@@ -73,6 +72,7 @@ func (s *Snapshot) classify(objects []*manifest.Object, namespace string) []stat
 
 func readObject(object *manifest.Object, namespace string) reading {
 	namespace = cmp.Or(object.Namespace, namespace)
+	workloadKind := workload.KindOf(object.APIVersion, object.Kind)
 	switch kind, held := cluster.KindOf(object.APIVersion, object.Kind); {
 	case held && kind == cluster.DestinationRules:
 		return readRule(object, namespace)
@@ -82,13 +82,13 @@ func readObject(object *manifest.Object, namespace string) reading {
 		}
 		key := cluster.Key{Namespace: namespace, Name: object.Name}
 		return reading{state: stateObject{identity{kind, key}, object}}
-	case object.Kind == "Deployment" && object.APIVersion == "apps/v1":
-		read, err := workload.Deployment.Read(object.JSON)
+	case workloadKind != nil:
+		read, err := workloadKind.Read(object.JSON)
 		if err != nil {
 			return reading{problems: []manifest.Problem{problemOf(object, err)}}
 		}
 		read.Namespace = namespace
-		return reading{deployment: Deployment{read, object}}
+		return reading{workload: Workload{read, object}}
 	default:
 		return reading{problems: misnamed(object)}
 	}
@@ -111,7 +111,7 @@ func readRule(object *manifest.Object, namespace string) (read reading) {
 		rule.Namespace = namespace
 		read.rule = Rule{Rule: rule, Source: object}
 		for _, field := range differences.Unknown {
-			read.rule.Unknown = append(read.rule.Unknown, destinationrule.UnknownField(field))
+			rule.Unknown = append(rule.Unknown, destinationrule.UnknownField(field))
 		}
 	} else if len(read.problems) == 0 {
 		read.problems = append(read.problems, problemOf(object, err))

@@ -28,10 +28,10 @@ type Sources struct {
 // Snapshot is what was read.
 type Snapshot struct {
 	View *cluster.View
-	// Rules and Deployments are those of the files, even where two have one name.
-	Rules       []Rule
-	Deployments []Deployment
-	Problems    []manifest.Problem
+	// Rules and Workloads are those of the files, even where two have one name.
+	Rules     []Rule
+	Workloads []Workload
+	Problems  []manifest.Problem
 	// Gaps are the kinds that the user may not list across the cluster.
 	Gaps []live.Gap
 	// Notes name the objects of the cluster that could not be read.
@@ -52,7 +52,7 @@ func Take(ctx context.Context, view *cluster.View, sources Sources, namespaces .
 		for _, rule := range s.Rules {
 			wanted[rule.Namespace] = true
 		}
-		for _, object := range s.Deployments {
+		for _, object := range s.Workloads {
 			wanted[object.Namespace] = true
 		}
 		if err := s.loadCluster(ctx, sources.Cluster, slices.Sorted(maps.Keys(wanted))); err != nil {

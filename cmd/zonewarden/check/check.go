@@ -1,4 +1,4 @@
-// Package check applies the webhook's rules to files, or to what a cluster already holds.
+// Package check applies the webhook's checks to files, or to what a cluster already holds.
 package check
 
 import (
@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/cluster/snapshot"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
@@ -21,7 +20,7 @@ type Request struct {
 	snapshot.Sources
 	Config config.Config
 	Scope  Scope
-	// AsStored judges the files' objects as if a cluster held them.
+	// AsStored checks the files' objects as if a cluster held them.
 	AsStored bool
 }
 
@@ -32,11 +31,11 @@ func Run(ctx context.Context, request Request) (*findings.Report, error) {
 		return nil, err
 	}
 	c := &checker{
-		Snapshot: taken,
-		stored:   request.AsStored || len(request.Paths) == 0,
-		config:   &request.Config.Config,
-		judge:    policies.NewEvaluator(request.Config.Config, taken.View),
-		report:   &findings.Report{Errors: taken.Problems, Notes: taken.Notes},
+		Snapshot:  taken,
+		stored:    request.AsStored,
+		config:    &request.Config.Config,
+		evaluator: policies.NewEvaluator(request.Config.Config, taken.View),
+		report:    &findings.Report{Errors: taken.Problems, Notes: taken.Notes},
 	}
 	if len(request.Paths) > 0 {
 		c.checkFiles()
@@ -52,66 +51,66 @@ func Run(ctx context.Context, request Request) (*findings.Report, error) {
 
 type checker struct {
 	*snapshot.Snapshot
-	config *policies.Config
-	judge  *policies.Evaluator
-	report *findings.Report
-	stored bool
-	exempt int
+	config    *policies.Config
+	evaluator *policies.Evaluator
+	report    *findings.Report
+	stored    bool
+	exempt    int
 }
 
-// checkFiles judges each object as a new one, so that a fault stays a denial until it is mended.
+// checkFiles takes each object as a new one, so that a fault stays a denial until it is mended.
 func (c *checker) checkFiles() {
-	c.add(&c.report.Rules, parallel.Map(c.Rules, func(rule snapshot.Rule) judged {
-		object := c.subject(string(cluster.DestinationRules), rule.Namespace, rule.Name, rule.Source)
-		return object.with(slices.Concat(
-			c.judge.UnknownFields(rule.Rule, rule.Unknown, object.options),
-			c.judge.DestinationRule(rule.Rule, nil, object.options),
-		))
-	})...)
-	c.add(&c.report.Deployments, parallel.Map(c.Deployments, func(d snapshot.Deployment) judged {
-		object := c.subject(deploymentKind, d.Namespace, d.Name, d.Source)
-		return object.with(c.judge.Deployment(d.Workload, nil, object.options))
-	})...)
+	c.add(&c.report.Rules, parallel.Map(c.Rules, func(rule snapshot.Rule) result {
+		found := c.evaluator.DestinationRule(rule.Rule, nil, c.options(rule.Namespace))
+		return inFile(rule.Source, rule.Namespace, found)
+	}))
+	c.add(&c.report.Deployments, parallel.Map(c.Workloads, func(w snapshot.Workload) result {
+		return inFile(w.Source, w.Namespace, c.evaluator.Workload(w.Workload, nil, c.options(w.Namespace)))
+	}))
 }
 
-const deploymentKind = "Deployment"
-
-// judged is one object with its findings.
-type judged struct {
-	kind, namespace, name string
-	// source is nil for an object of the cluster.
-	source   *manifest.Object
-	options  policies.Options
-	findings []findings.Finding
-}
-
-func (c *checker) subject(kind, namespace, name string, source *manifest.Object) judged {
+func (c *checker) options(namespace string) policies.Options {
 	labels, _ := c.View.Namespace(namespace)
-	return judged{kind: kind, namespace: namespace, name: name, source: source, options: policies.Options{Namespace: labels, Stored: c.stored}}
+	return policies.Options{Namespace: labels, Stored: c.stored}
 }
 
-func (j judged) with(found []policies.Finding) judged {
-	j.findings = make([]findings.Finding, len(found))
+// result is one object's findings, as they are printed.
+type result struct {
+	namespace string
+	findings  []findings.Finding
+}
+
+func resultOf(kind, namespace, name string, found []policies.Finding) result {
+	r := result{namespace: namespace}
+	for _, f := range found {
+		r.findings = append(r.findings, findings.Finding{
+			Rule: f.Check, Severity: f.Severity, Message: f.Message, Path: f.Path,
+			Kind: kind, Namespace: namespace, Name: name,
+		})
+	}
+	return r
+}
+
+func inFile(source *manifest.Object, namespace string, found []policies.Finding) result {
+	r := resultOf(source.Kind, namespace, source.Name, found)
 	paths := make([]string, len(found))
 	for i, f := range found {
-		j.findings[i] = findings.Finding{Rule: f.Rule, Severity: f.Severity, Message: f.Message, Path: f.Path, Kind: j.kind, Namespace: j.namespace, Name: j.name}
 		paths[i] = f.Path
 	}
-	if j.source != nil {
-		for i, line := range j.source.Lines(paths...) {
-			j.findings[i].File, j.findings[i].Line = j.source.File(), line
-		}
+	for i, line := range source.Lines(paths...) {
+		r.findings[i].File = source.File()
+		r.findings[i].Line = line
 	}
-	return j
+	return r
 }
 
-func (c *checker) add(count *int, objects ...judged) {
-	for i := range objects {
-		if object := &objects[i]; c.config.ModeOf(object.namespace, object.options.Namespace) == policies.Disabled {
+func (c *checker) add(count *int, results []result) {
+	for _, r := range results {
+		if c.config.ModeOf(r.namespace, c.options(r.namespace).Namespace) == policies.Disabled {
 			c.exempt++
-		} else {
-			*count++
-			c.report.Findings = append(c.report.Findings, object.findings...)
+			continue
 		}
+		*count++
+		c.report.Findings = append(c.report.Findings, r.findings...)
 	}
 }

@@ -46,7 +46,7 @@ func TestFiles(t *testing.T) {
 		documents []string
 		want      []string
 	}{
-		"overlays of one rule are each judged": {
+		"overlays of one rule are each checked": {
 			documents: []string{rule("name: a", inert), rule("name: a", failover), rule("name: a", inert)},
 			want:      []string{"1 deny locality-inert", "5 deny locality-inert"},
 		},
@@ -86,7 +86,7 @@ func TestFiles(t *testing.T) {
 			documents: []string{rule("name: a", "host: a, trafficPolicy: {outlierDetectoin: {}}")},
 			want:      []string{"1 deny unknown-field"},
 		},
-		"wrong types, with the rest still judged": {
+		"wrong types, with the rest still checked": {
 			documents: []string{
 				rule("name: a", `host: a, trafficPolicy: {loadBalancer: {localityLbSetting: {enabled: "true"}}}`),
 				core("Node", "name: a, labels: {a: 1}", ""),

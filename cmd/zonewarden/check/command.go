@@ -32,13 +32,15 @@ The status is 0 with no denial, 1 with one, and 2 for bad usage or input that ca
 		"namespace of objects that name none; with no PATH, the one to check")
 	all := command.Flags().BoolP("all-namespaces", "A", false, "with no PATH, check every namespace or fail")
 	format := cli.ChoiceFlag(command, "output", "o", "output format", findings.Formats...)
-	failOn := cli.ChoiceFlag(command, "fail-on", "", "mildest severity that gives status 1", string(policies.Deny), string(policies.Warn))
+	failOn := cli.ChoiceFlag(command, "fail-on", "", "mildest severity that gives status 1",
+		string(policies.Deny), string(policies.Warn))
 	command.RunE = func(_ *cobra.Command, paths []string) (err error) {
 		if len(paths) == 0 && !flags.Cluster {
 			return errors.New("name files or folders to check, - for standard input, or --cluster")
 		}
 		var request Request
-		if request.Sources, request.Config, err = flags.Resolve(command, paths); err != nil {
+		request.Sources, request.Config, err = flags.Resolve(command, paths)
+		if err != nil {
 			return err
 		}
 		if *all {
@@ -50,7 +52,8 @@ The status is 0 with no denial, 1 with one, and 2 for bad usage or input that ca
 		if err != nil {
 			return err
 		}
-		if err := outcome.Write(command.OutOrStdout(), command.ErrOrStderr(), format.Value, cli.Version()); err != nil {
+		err = outcome.Write(command.OutOrStdout(), command.ErrOrStderr(), format.Value, cli.Version())
+		if err != nil {
 			return err
 		}
 		return checkStatus(outcome, policies.Severity(failOn.Value))

@@ -7,7 +7,8 @@ import (
 
 // losses say what goes without each kind.
 var losses = map[cluster.Kind]string{
-	cluster.Nodes:            "zones are unknown, and unknown-locality, uncovered-source, zone-overload and black-hole are skipped",
+	cluster.Nodes: "zones are unknown, and unknown-locality, uncovered-source, " +
+		"zone-overload and black-hole are skipped",
 	cluster.Namespaces:       "mode and spread labels may be missed",
 	cluster.MeshConfig:       "Istio's default mesh configuration is assumed",
 	cluster.Pods:             "the pods of a subset may be unknown",
@@ -18,15 +19,19 @@ var losses = map[cluster.Kind]string{
 	cluster.DestinationRules: "shadowed-rule may miss a rule",
 }
 
+func (c *checker) note(text string) {
+	c.report.Notes = append(c.report.Notes, text)
+}
+
 // noteSkipped tells the user what a clean result does not cover.
 func (c *checker) noteSkipped() {
 	for _, gap := range c.Gaps {
-		c.report.Notes = append(c.report.Notes, c.Forbidden(gap)+", so "+losses[gap.Kind]+".")
+		c.note(c.Forbidden(gap) + ", so " + losses[gap.Kind] + ".")
 	}
 	if c.exempt+c.report.Rules+c.report.Deployments+len(c.Problems) == 0 {
-		c.report.Notes = append(c.report.Notes, "Found no DestinationRule or Deployment to check.")
+		c.note("Found no DestinationRule or Deployment to check.")
 	}
 	if c.exempt > 0 {
-		c.report.Notes = append(c.report.Notes, "Skipped "+terminal.Count(c.exempt, "object")+" in excluded or disabled namespaces.")
+		c.note("Skipped " + terminal.Count(c.exempt, "object") + " in excluded or disabled namespaces.")
 	}
 }

@@ -9,13 +9,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/zonewarden/zonewarden/cluster"
-	"github.com/zonewarden/zonewarden/cluster/live"
-	"github.com/zonewarden/zonewarden/cluster/workload"
+	"github.com/zonewarden/zonewarden/controllers/audit"
 	"github.com/zonewarden/zonewarden/internal/parallel"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
-// Scope says which of a cluster's objects are judged.
+// Scope says which of a cluster's objects are checked.
 type Scope int
 
 // The scopes.
@@ -31,20 +29,19 @@ func (c *checker) checkStored(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	rules := slices.DeleteFunc(c.View.Rules(), func(rule *destinationrule.Rule) bool { return namespace != "" && rule.Namespace != namespace })
-	c.add(&c.report.Rules, parallel.Map(rules, func(rule *destinationrule.Rule) judged {
-		object := c.subject(string(cluster.DestinationRules), rule.Namespace, rule.Name, nil)
-		return object.with(c.judge.DestinationRule(rule, nil, object.options))
-	})...)
-	err = live.EachWorkload(ctx, request.Cluster, namespace, func(d *workload.Workload) {
-		object := c.subject(deploymentKind, d.Namespace, d.Name, nil)
-		c.add(&c.report.Deployments, object.with(c.judge.Deployment(d, nil, object.options)))
-	})
+	sweep := audit.Sweep{Evaluator: c.evaluator, View: c.View, API: request.Cluster, Namespace: namespace}
+	c.add(&c.report.Rules, parallel.Map(sweep.Rules(), inCluster))
+	workloads, err := sweep.Workloads(ctx)
+	c.add(&c.report.Deployments, parallel.Map(workloads, inCluster))
 	if apierrors.IsForbidden(err) {
-		c.report.Notes = append(c.report.Notes, "You may not list deployments, so spread-missing and spread-ineffective are skipped.")
+		c.note("You may not list deployments, so spread-missing and spread-ineffective are skipped.")
 		return nil
 	}
 	return err
+}
+
+func inCluster(swept audit.Result) result {
+	return resultOf(swept.Object.Kind, swept.Object.Namespace, swept.Object.Name, swept.Findings)
 }
 
 // storedNamespace returns "" for all. It fails rather than pass a check that saw nothing.
@@ -56,13 +53,14 @@ func (c *checker) storedNamespace(request Request) (string, error) {
 	case limited && request.Scope == AllNamespaces:
 		return "", errors.New("you may not list destinationrules in all namespaces; name one with -n")
 	case limited && !slices.Contains(gap.ReadIn, request.Namespace):
-		return "", fmt.Errorf("you may not list destinationrules in the namespace %q; name another with -n", request.Namespace)
+		return "", fmt.Errorf("you may not list destinationrules in the namespace %q; name another with -n",
+			request.Namespace)
 	case request.Scope == OneNamespace && !exists && !namespacesUnlisted:
 		return "", fmt.Errorf("the cluster has no namespace %q", request.Namespace)
 	case request.Scope == OneNamespace:
 		return request.Namespace, nil
 	case limited:
-		c.report.Notes = append(c.report.Notes, "Only the namespace "+request.Namespace+" is checked.")
+		c.note("Only the namespace " + request.Namespace + " is checked.")
 		return request.Namespace, nil
 	default:
 		return "", nil
