@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,7 +12,8 @@ import (
 
 // Flow is a steady stream of requests.
 type Flow struct {
-	// Labels are those of its istio_requests_total series.
+	// Metric is the counter's name, istio_requests_total if empty.
+	Metric    string
 	Labels    model.LabelSet
 	PerSecond float64
 }
@@ -20,6 +22,8 @@ type Flow struct {
 type Exporter struct {
 	mu      sync.Mutex
 	streams map[string]stream
+	// counters holds what Add has counted, by series.
+	counters map[string]float64
 }
 
 type stream struct {
@@ -37,6 +41,24 @@ func (e *Exporter) Set(name string, flows ...Flow) {
 	e.streams[name] = stream{flows, time.Now()}
 }
 
+// Add adds to a counter, which starts to exist with its first call, as a sidecar's does.
+func (e *Exporter) Add(metric string, labels model.LabelSet, amount float64) {
+	series := metric + labels.String()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.counters == nil {
+		e.counters = map[string]float64{}
+	}
+	e.counters[series] += amount
+}
+
+// Restart forgets all that Add has counted.
+func (e *Exporter) Restart() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.counters = nil
+}
+
 // ServeHTTP stamps each sample, so that a late scrape does not bend the rate.
 func (e *Exporter) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	e.mu.Lock()
@@ -44,7 +66,11 @@ func (e *Exporter) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	now := time.Now()
 	for _, s := range e.streams {
 		for _, flow := range s.flows {
-			fmt.Fprintln(w, "istio_requests_total"+flow.Labels.String(), flow.PerSecond*now.Sub(s.since).Seconds(), now.UnixMilli())
+			series := cmp.Or(flow.Metric, "istio_requests_total") + flow.Labels.String()
+			fmt.Fprintln(w, series, flow.PerSecond*now.Sub(s.since).Seconds(), now.UnixMilli())
 		}
+	}
+	for series, value := range e.counters {
+		fmt.Fprintln(w, series, value, now.UnixMilli())
 	}
 }
