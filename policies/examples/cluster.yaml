@@ -37,9 +37,9 @@ metadata:
 addressType: IPv4
 ports: [{name: http, port: 8080}]
 endpoints:
-- {addresses: [192.0.2.1], nodeName: node-a}
-- {addresses: [192.0.2.2], nodeName: node-b}
-- {addresses: [192.0.2.3], nodeName: node-c}
+- {addresses: [192.0.2.1], nodeName: node-a, targetRef: {kind: Pod, name: pod-1}}
+- {addresses: [192.0.2.2], nodeName: node-b, targetRef: {kind: Pod, name: pod-2}}
+- {addresses: [192.0.2.3], nodeName: node-c, targetRef: {kind: Pod, name: pod-3}}
 ---
 apiVersion: v1
 kind: Service
@@ -55,8 +55,8 @@ metadata:
 addressType: IPv4
 ports: [{name: http, port: 8080}]
 endpoints:
-- {addresses: [192.0.2.4], nodeName: node-a}
-- {addresses: [192.0.2.5], nodeName: node-b}
+- {addresses: [192.0.2.4], nodeName: node-a, targetRef: {kind: Pod, name: pod-4}}
+- {addresses: [192.0.2.5], nodeName: node-b, targetRef: {kind: Pod, name: pod-5}}
 ---
 apiVersion: v1
 kind: Service
@@ -72,11 +72,11 @@ metadata:
 addressType: IPv4
 ports: [{name: http, port: 8080}]
 endpoints:
-- {addresses: [192.0.2.6], nodeName: node-a}
-- {addresses: [192.0.2.7], nodeName: node-b}
-- {addresses: [192.0.2.8], nodeName: node-b}
-- {addresses: [192.0.2.9], nodeName: node-c}
-- {addresses: [192.0.2.10], nodeName: node-c}
+- {addresses: [192.0.2.6], nodeName: node-a, targetRef: {kind: Pod, name: pod-6}}
+- {addresses: [192.0.2.7], nodeName: node-b, targetRef: {kind: Pod, name: pod-7}}
+- {addresses: [192.0.2.8], nodeName: node-b, targetRef: {kind: Pod, name: pod-8}}
+- {addresses: [192.0.2.9], nodeName: node-c, targetRef: {kind: Pod, name: pod-9}}
+- {addresses: [192.0.2.10], nodeName: node-c, targetRef: {kind: Pod, name: pod-10}}
 ---
 apiVersion: networking.istio.io/v1
 kind: ServiceEntry

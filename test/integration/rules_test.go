@@ -13,7 +13,7 @@ const (
 	both      = "distribute-with-outlier-detection"
 )
 
-func TestEveryAPIVersionIsJudged(t *testing.T) {
+func TestEveryAPIVersionIsChecked(t *testing.T) {
 	for _, version := range []string{"v1", "v1beta1", "v1alpha3"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
