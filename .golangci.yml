@@ -84,6 +84,9 @@ linters:
             - pkg: github.com/zonewarden/zonewarden/istio
         internal:
           files: ["${base-path}/internal/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/zonewarden/zonewarden/internal/
           deny:
             - pkg: github.com/zonewarden/zonewarden/
     exhaustive:
