@@ -21,8 +21,7 @@ var balanceInvalid = Check{
 // Unbalanceable returns the first reason why the balancer cannot honour a rule, or "". It holds
 // whatever the severity of balance-invalid, and in every namespace.
 func Unbalanceable(rule *destinationrule.Rule) string {
-	found := checkBalance(rule)
-	return found.first()
+	return firstOf(checkBalance(rule))
 }
 
 const (

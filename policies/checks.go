@@ -66,3 +66,12 @@ var checks = []*Check{
 func Checks() []*Check {
 	return slices.Clone(checks)
 }
+
+// IDs lists the checks' ids.
+func IDs() []string {
+	ids := make([]string, len(checks))
+	for i, check := range checks {
+		ids[i] = check.ID
+	}
+	return ids
+}

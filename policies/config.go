@@ -65,10 +65,7 @@ func (c *Config) ModeOf(name string, labels cluster.Namespace) Mode {
 // Validate names each key that has a wrong value.
 func (c *Config) Validate() field.ErrorList {
 	faults := oneOf(field.NewPath("mode"), c.Mode, modes)
-	ids := make([]string, len(checks))
-	for i, check := range checks {
-		ids[i] = check.ID
-	}
+	ids := IDs()
 	for _, id := range slices.Sorted(maps.Keys(c.Rules)) {
 		path := field.NewPath("rules", fmt.Sprintf("%.64s", id))
 		faults = slices.Concat(faults, oneOf(path, id, ids), oneOf(path, c.Rules[id], []Severity{Deny, Warn, Ignore}))

@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,14 +20,15 @@ type subject interface {
 
 // evaluate runs every check, and returns the findings that the user should see, denials first.
 func (e *Evaluator) evaluate(object subject, mode Mode, options Options) []Finding {
-	var all []Finding
+	var denials, warnings []Finding
 	for _, check := range e.checks {
 		if found := object.run(check); len(found) > 0 {
-			all = append(all, limit(e.filter(object, check, found, mode), options)...)
+			found = e.filter(object, check, found, mode)
+			denials = append(denials, limit(found, Deny, options.MaxDenials)...)
+			warnings = append(warnings, limit(found, Warn, options.MaxWarnings)...)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	return all
+	return append(denials, warnings...)
 }
 
 // filter gives one check's findings their severity, and drops those that the object exempts.
@@ -50,7 +50,7 @@ func (e *Evaluator) filter(object subject, check *Check, found findings, mode Mo
 	}
 	for i := range found {
 		finding := &found[i]
-		finding.Check, finding.Rule = check.ID, check.ID
+		finding.Check = check.ID
 		if old.excuse(finding.Fault) {
 			finding.Severity = Warn
 			finding.Message += " (Not denied: the fault is not new.)"
@@ -70,9 +70,6 @@ type oldFaults struct {
 }
 
 func countFaults(found findings) oldFaults {
-	if len(found) == 0 {
-		return oldFaults{}
-	}
 	old := oldFaults{counts: map[Fault]int{}, worst: map[Fault]int64{}}
 	for i := range found {
 		fault := found[i].Fault
@@ -97,32 +94,15 @@ func (old oldFaults) excuse(fault Fault) bool {
 	return fault.Excess < old.worst[fault.inAnyDegree()]
 }
 
-// limit keeps the first of one check's denials and warnings, and adds a finding that counts the rest.
-func limit(found findings, options Options) findings {
-	var kept findings
-	for _, severity := range [...]Severity{Deny, Warn} {
-		most := options.MaxWarnings
-		if severity == Deny {
-			most = options.MaxDenials
-		}
-		count := 0
-		for i := range found {
-			if found[i].Severity != severity {
-				continue
-			}
-			count++
-			if most == 0 || count <= most {
-				kept = append(kept, found[i])
-			}
-		}
-		if most > 0 && count > most {
-			message := fmt.Sprintf("%d more like this. `zonewarden check` lists them all.", count-most)
-			if len(found) == maxFindings {
-				message = fmt.Sprintf("at least %d more like this.", count-most)
-			}
-			id := found[0].Check
-			kept = append(kept, Finding{Check: id, Rule: id, Severity: severity, Path: "spec", Message: message})
-		}
+// limit keeps one check's first findings of a severity, and adds one that counts the rest.
+func limit(found findings, severity Severity, most int) findings {
+	kept := slices.DeleteFunc(slices.Clone(found), func(f Finding) bool { return f.Severity != severity })
+	if most == 0 || len(kept) <= most {
+		return kept
 	}
-	return kept
+	message := fmt.Sprintf("%d more like this. `zonewarden check` lists them all.", len(kept)-most)
+	if len(found) >= maxFindings {
+		message = fmt.Sprintf("at least %d more like this.", len(kept)-most)
+	}
+	return append(kept[:most], Finding{Check: found[0].Check, Severity: severity, Path: "spec", Message: message})
 }

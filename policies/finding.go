@@ -10,9 +10,7 @@ import (
 // Finding is one fault of one object. Users' text in it is quoted and of bounded length.
 type Finding struct {
 	// Check is the id of the check that found it.
-	Check string
-	// Rule is Check under its former name.
-	Rule     string
+	Check    string
 	Severity Severity
 	// Path is the field's path, such as spec.subsets[0].trafficPolicy or ...to["eu/a/*"].
 	Path string
@@ -47,12 +45,12 @@ func (f *findings) add(fault Fault, path, format string, args ...any) {
 	}
 }
 
-// first returns the path and message of the first finding, or "".
-func (f *findings) first() string {
-	if len(*f) == 0 {
+// firstOf returns the path and message of the first finding, or "".
+func firstOf(found findings) string {
+	if len(found) == 0 {
 		return ""
 	}
-	return (*f)[0].Path + ": " + (*f)[0].Message
+	return found[0].Path + ": " + found[0].Message
 }
 
 func quote[Text ~string](text Text) string {

@@ -18,8 +18,7 @@ var shadowedRule = Check{
 
 // Shadowed returns the first way in which another rule wins over this one, or "".
 func Shadowed(rule *destinationrule.Rule, standing cluster.Precedence) string {
-	found := checkShadowed(rule, standing)
-	return found.first()
+	return firstOf(checkShadowed(rule, standing))
 }
 
 func checkShadowed(rule *destinationrule.Rule, standing cluster.Precedence) (found findings) {

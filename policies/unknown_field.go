@@ -1,10 +1,5 @@
 package policies
 
-import (
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
-	"github.com/zonewarden/zonewarden/istio/locality"
-)
-
 var unknownField = Check{
 	ID:      "unknown-field",
 	Default: Deny,
@@ -22,12 +17,4 @@ func checkUnknownField(s *ruleSubject) (found findings) {
 			"is not a field here, so the API server drops it and it has no effect. %s", field.Fix)
 	}
 	return found
-}
-
-// UnknownFields is on its way out: DestinationRule reports them.
-func (e *Evaluator) UnknownFields(rule *destinationrule.Rule, fields []destinationrule.UnknownField, options Options) []Finding {
-	if len(rule.Unknown) > 0 {
-		return nil
-	}
-	return e.DestinationRule(&destinationrule.Rule{Namespace: rule.Namespace, Annotations: rule.Annotations, Unknown: fields, Spec: &locality.Spec{}, Written: &locality.Spec{}}, nil, options)
 }

@@ -19,11 +19,6 @@ func (e *Evaluator) Workload(object *workload.Workload, old func() *workload.Wor
 	return e.evaluate(&workloadSubject{object, old, e, options}, mode, options)
 }
 
-// Deployment is Workload under its former name.
-func (e *Evaluator) Deployment(object *workload.Workload, old func() *workload.Workload, options Options) []Finding {
-	return e.Workload(object, old, options)
-}
-
 func (s *workloadSubject) run(check *Check) findings {
 	if check.onWorkload == nil || check.NeedsCluster && s.evaluator.state.Stale() {
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
 	"github.com/zonewarden/zonewarden/internal/terminal"
+	"github.com/zonewarden/zonewarden/policies"
 )
 
 // Command returns `zonewarden rules`.
@@ -15,7 +16,7 @@ func Command() *cobra.Command {
 		Use:       "rules [ID]",
 		Short:     "List the rules, or show one with a failing and a fixed example",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: IDs(),
+		ValidArgs: policies.IDs(),
 	}
 	format := cli.ChoiceFlag(command, "output", "o", "output format", "text", "json")
 	command.RunE = func(_ *cobra.Command, ids []string) error {

@@ -31,18 +31,9 @@ type Entry struct {
 	Fixed   string `json:"fixed"`
 }
 
-// IDs lists the rules' ids.
-func IDs() []string {
-	var ids []string
-	for _, check := range policies.Checks() {
-		ids = append(ids, check.ID)
-	}
-	return ids
-}
-
 // Entries describes the rules of the given ids, or all.
 func Entries(ctx context.Context, ids ...string) ([]Entry, error) {
-	checks, known := policies.Checks(), IDs()
+	checks, known := policies.Checks(), policies.IDs()
 	if len(ids) == 0 {
 		ids = known
 	}

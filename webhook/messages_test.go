@@ -1,3 +1,0 @@
-package webhook_test
-
-var messageCases = map[string]struct{ object string }{"anywhere": {rows(anywhere)}}
