@@ -38,7 +38,7 @@ func (p *Planner) Blocked(request Request) *Blocked {
 	if blocked := p.blockedByRule(&request); blocked != nil {
 		return blocked
 	}
-	return blockedByService(p.service(&request), &request)
+	return blockedByService(p.View.Service(request.Host, request.namespace()), &request)
 }
 
 func (p *Planner) blockedByRule(request *Request) *Blocked {

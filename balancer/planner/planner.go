@@ -49,7 +49,7 @@ type Result struct {
 
 // Plan answers whether a rule may be balanced, and with what rows.
 func (p *Planner) Plan(request Request) Result {
-	service := p.service(&request)
+	service := p.View.Service(request.Host, request.namespace())
 	unfit := blockedByService(service, &request)
 	result := Result{Blocked: p.blockedByRule(&request)}
 	if unfit != nil && (result.Blocked == nil || request.WhatIf) {
@@ -96,12 +96,8 @@ func balances(policy locality.Policy) bool {
 	return weights.Balances(&policy)
 }
 
-// service looks from the rule's namespace, or weights and Events would show the layout of a
-// service that the namespace may not see.
-func (p *Planner) service(request *Request) *cluster.Service {
-	return p.View.Service(request.Host, request.namespace())
-}
-
+// namespace is the one from which the service is looked up, or weights and Events would show the
+// layout of a service that the rule's namespace may not see.
 func (r *Request) namespace() string {
 	if r.Rule != nil {
 		return r.Rule.Namespace
@@ -115,15 +111,6 @@ func (r *Request) endpoints(service *cluster.Service, port uint32, subset map[st
 		return r.Endpoints(endpoints)
 	}
 	return endpoints
-}
-
-// Weights returns the best rows of every scope, as weights.Apply takes them.
-func (r Result) Weights() weights.Plan {
-	plan := make(weights.Plan, len(r.Scopes))
-	for _, scope := range r.Scopes {
-		plan[scope.Scope] = scope.Best.Rows
-	}
-	return plan
 }
 
 // Find returns the scope that Policies() lists under a name, or nil if the balancer leaves it alone.

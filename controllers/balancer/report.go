@@ -77,16 +77,14 @@ func (t *tracker) reportFigures(rule *destinationrule.Rule, scopes []pacedScope)
 			worst.Hottest = max(worst.Hottest, other.Hottest)
 		}
 		subsets[scope.Subset] = worst
+		localRatio.WithLabelValues(rule.Namespace, rule.Name, scope.Subset).Set(worst.Local)
+		hottestLoad.WithLabelValues(rule.Namespace, rule.Name, scope.Subset).Set(worst.Hottest)
 	}
 	for subset := range t.reported.subsets {
 		if _, kept := subsets[subset]; !kept {
 			localRatio.DeleteLabelValues(rule.Namespace, rule.Name, subset)
 			hottestLoad.DeleteLabelValues(rule.Namespace, rule.Name, subset)
 		}
-	}
-	for subset, worst := range subsets {
-		localRatio.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.Local)
-		hottestLoad.WithLabelValues(rule.Namespace, rule.Name, subset).Set(worst.Hottest)
 	}
 	t.reported.subsets = subsets
 }
