@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -59,20 +60,8 @@ func SameConstraints(a, b []Constraint) bool {
 // Misses reports whether the constraint's selector fails to match a pod's labels. A selector
 // that does not parse is left for the API server to reject.
 func (c Constraint) Misses(podLabels map[string]string) bool {
-	value := gjson.Get(c.JSON, "labelSelector")
-	if !value.IsObject() {
-		return true
-	}
-	var in jsonread.Reader
-	var expressions metav1.LabelSelector
-	in.List(value.Get("matchExpressions"), func(_ int, item gjson.Result) {
-		expressions.MatchExpressions = append(expressions.MatchExpressions, metav1.LabelSelectorRequirement{
-			Key:      item.Get("key").Str,
-			Operator: metav1.LabelSelectorOperator(item.Get("operator").Str),
-			Values:   in.Strings(item.Get("values")),
-		})
-	})
-	selector, err := metav1.LabelSelectorAsSelector(&expressions)
-	exact := labels.ValidatedSetSelector(in.StringMap(value.Get("matchLabels")))
-	return err == nil && (!exact.Matches(labels.Set(podLabels)) || !selector.Matches(labels.Set(podLabels)))
+	var written *metav1.LabelSelector
+	_ = json.Unmarshal([]byte(gjson.Get(c.JSON, "labelSelector").Raw), &written)
+	selector, err := metav1.LabelSelectorAsSelector(written)
+	return err == nil && !selector.Matches(labels.Set(podLabels))
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -69,11 +70,8 @@ func (w *Workload) Applied() []Constraint {
 // withoutUnowned drops the optional fields that we inject, unless an owner asked for them too.
 func withoutUnowned(constraint string, owners []gjson.Result) string {
 	for _, key := range []string{"labelSelector", "matchLabelKeys", "nodeTaintsPolicy"} {
-		owned := false
-		for _, fields := range owners {
-			owned = owned || fields.Get("f:"+key).Exists()
-		}
-		if !owned {
+		owns := func(fields gjson.Result) bool { return fields.Get("f:" + key).Exists() }
+		if !slices.ContainsFunc(owners, owns) {
 			constraint, _ = sjson.Delete(constraint, key)
 		}
 	}

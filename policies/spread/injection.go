@@ -38,18 +38,19 @@ func parseMark(mark string) []injection {
 
 // constraint spells its fields in the API server's order, so comparing rarely has to parse.
 func (in injection) constraint(w *workload.Workload) workload.Constraint {
-	text := make([]byte, 0, 256+len(w.Selector.Raw))
-	text = append(append(text, `{"maxSkew":`...), in.maxSkew...)
-	text = gjson.AppendJSONString(append(text, `,"topologyKey":`...), in.key)
-	text = gjson.AppendJSONString(append(text, `,"whenUnsatisfiable":`...), in.whenUnsatisfiable)
-	text = append(append(text, `,"labelSelector":`...), w.Selector.Raw...)
-	text = append(text, `,"nodeTaintsPolicy":"Honor"`...)
+	revision := `,"matchLabelKeys":["` + w.Kind.RevisionLabel + `"]`
 	// The API server refuses a key that stands in both the selector and matchLabelKeys.
-	if !w.SelectsOn(w.Kind.RevisionLabel) {
-		text = append(text, `,"matchLabelKeys":["`+w.Kind.RevisionLabel+`"]`...)
+	if w.SelectsOn(w.Kind.RevisionLabel) {
+		revision = ""
 	}
-	text = append(text, '}')
-	return workload.Constraint{TopologyKey: in.key, WhenUnsatisfiable: in.whenUnsatisfiable, JSON: string(text)}
+	text := `{"maxSkew":` + in.maxSkew + `,"topologyKey":` + quote(in.key) +
+		`,"whenUnsatisfiable":` + quote(in.whenUnsatisfiable) +
+		`,"labelSelector":` + w.Selector.Raw + `,"nodeTaintsPolicy":"Honor"` + revision + "}"
+	return workload.Constraint{TopologyKey: in.key, WhenUnsatisfiable: in.whenUnsatisfiable, JSON: text}
+}
+
+func quote(text string) string {
+	return string(gjson.AppendJSONString(nil, text))
 }
 
 func constraintsOf(injections []injection, w *workload.Workload) []workload.Constraint {
