@@ -48,13 +48,6 @@ func (s *Service) Localities() []locality.Locality {
 	return s.all.localities
 }
 
-func (s *Service) setPort(port uint32, endpoints []locality.Endpoints) {
-	if s.byPort == nil {
-		s.byPort = map[uint32]*endpointSet{}
-	}
-	s.byPort[port] = newEndpointSet(endpoints)
-}
-
 // cached keeps a service's endpoints gathered until one of their sources changes.
 type cached struct {
 	resolved *Service

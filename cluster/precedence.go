@@ -10,15 +10,6 @@ import (
 // Client is a workload that calls a service.
 type Client = precedence.Client
 
-// The levels and Audience have moved to package precedence.
-const (
-	ClientLevel = precedence.ClientLevel
-	RootLevel   = precedence.RootLevel
-)
-
-// Audience is precedence.Audience.
-var Audience = precedence.Audience
-
 // Precedence holds the rules that apply to one host for one client, and where Istio found them.
 type Precedence struct {
 	Level precedence.Level

@@ -136,7 +136,6 @@ func readSlice(object *discoveryv1.EndpointSlice) slice {
 	for _, port := range object.Ports {
 		read.ports = append(read.ports, ptr.Deref(port.Name, ""))
 	}
-	slices.Sort(read.ports)
 	for _, endpoint := range object.Endpoints {
 		if ptr.Deref(endpoint.Conditions.Terminating, false) || len(endpoint.Addresses) == 0 {
 			continue
@@ -162,13 +161,14 @@ func (v *View) resolveService(s *service) *Service {
 		Distribution: ptr.Deref(s.distribution, ns.distribution),
 		Ports:        slices.Sorted(maps.Keys(s.ports)),
 		all:          newEndpointSet(v.serviceEndpoints(s, func(slice) bool { return true })),
+		byPort:       map[uint32]*endpointSet{},
 	}
 	// A named target port that some pods lack gives each port endpoints of its own.
 	for number, name := range s.ports {
 		serves := func(sl slice) bool { return len(sl.ports) == 0 || slices.Contains(sl.ports, name) }
 		for _, sl := range s.slices {
 			if !serves(sl) {
-				resolved.setPort(number, v.serviceEndpoints(s, serves))
+				resolved.byPort[number] = newEndpointSet(v.serviceEndpoints(s, serves))
 				break
 			}
 		}

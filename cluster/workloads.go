@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -51,16 +52,11 @@ func (v *View) countWorkload(ns *namespace, workload *locality.Endpoints, sign i
 
 // selectWorkloads leaves out unhealthy ones, which istiod withholds from proxies.
 func (ns *namespace) selectWorkloads(selector map[string]string) []locality.Endpoints {
-	var names []string
-	for name, workload := range ns.workloads {
-		if workload.Ready > 0 && locality.Selects(selector, workload.Labels) {
-			names = append(names, name)
+	var selected []locality.Endpoints
+	for _, name := range slices.Sorted(maps.Keys(ns.workloads)) {
+		if workload := ns.workloads[name]; workload.Ready > 0 && locality.Selects(selector, workload.Labels) {
+			selected = append(selected, *workload)
 		}
-	}
-	slices.Sort(names)
-	selected := make([]locality.Endpoints, len(names))
-	for i, name := range names {
-		selected[i] = *ns.workloads[name]
 	}
 	return selected
 }

@@ -140,13 +140,9 @@ func (b *Block) Setting() *Setting {
 // Blocks yields every block as written, even one that an earlier duplicate hides.
 func (s *Spec) Blocks() iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
-		if !s.Policy.blocks(yield) {
-			return
-		}
-		for i := range s.Subsets {
-			if !s.Subsets[i].Policy.blocks(yield) {
-				return
-			}
+		more := s.Policy.blocks(yield)
+		for _, subset := range s.Subsets {
+			more = more && subset.Policy.blocks(yield)
 		}
 	}
 }
@@ -155,13 +151,9 @@ func (t *TrafficPolicy) blocks(yield func(*Block) bool) bool {
 	if t == nil {
 		return true
 	}
-	if !yield(&t.Block) {
-		return false
-	}
+	more := yield(&t.Block)
 	for i := range t.Ports {
-		if !yield(&t.Ports[i]) {
-			return false
-		}
+		more = more && yield(&t.Ports[i])
 	}
-	return true
+	return more
 }

@@ -2,6 +2,7 @@
 package precedence
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -23,11 +24,13 @@ func (r Rules) PolicyOwner() *destinationrule.Rule {
 	return nil
 }
 
-// Spec returns the merged rule as Istio sees it. With no rule it is empty.
+// Spec returns the merged rule as Istio sees it: the first policy wins whole, and subsets add up.
+// With no rule it is empty.
 func (r Rules) Spec() *locality.Spec {
 	merged := &locality.Spec{}
 	for _, rule := range r {
-		absorb(merged, rule.Spec)
+		merged.Policy = cmp.Or(merged.Policy, rule.Spec.Policy)
+		merged.Subsets = append(merged.Subsets, rule.Spec.Subsets...)
 	}
 	return merged
 }
@@ -40,26 +43,16 @@ func (r Rules) WrittenFor(rule *destinationrule.Rule) *locality.Spec {
 		return rule.Written
 	}
 	merged := *rule.Written
-	merged.Subsets = slices.Clip(merged.Subsets)
-	if rule.SameObject(owner) {
-		for _, sibling := range slices.DeleteFunc(slices.Clone(r), rule.SameObject) {
-			absorb(&merged, &locality.Spec{Subsets: sibling.Written.Subsets})
+	merged.Policy = cmp.Or(merged.Policy, owner.Written.Policy)
+	for _, sibling := range r {
+		if rule.SameObject(owner) && !rule.SameObject(sibling) {
+			merged.Subsets = append(slices.Clip(merged.Subsets), sibling.Written.Subsets...)
 		}
-	} else {
-		absorb(&merged, &locality.Spec{Policy: owner.Written.Policy})
 	}
 	if merged.PolicyCount() > destinationrule.MaxPolicies {
 		return rule.Written
 	}
 	return &merged
-}
-
-// absorb merges a younger spec into an older one: the first policy wins whole, and subsets add up.
-func absorb(older, younger *locality.Spec) {
-	if older.Policy == nil {
-		older.Policy = younger.Policy
-	}
-	older.Subsets = append(older.Subsets, younger.Subsets...)
 }
 
 // merge combines one host's rules, given oldest first. Each rule joins every earlier group that
