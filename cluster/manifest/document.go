@@ -51,7 +51,7 @@ func (d *Document) toJSON() (string, *Problem) {
 	switch {
 	case d.broken != nil || d.isJSON || d.text == "":
 		return d.text, d.broken
-	case len(d.text) > maxYAMLBytes || expandedSize(d.text) > maxYAMLBytes:
+	case len(d.text) > maxYAMLBytes || d.aliasesOverflow():
 		return "", &Problem{d.file, d.line, tooLarge}
 	}
 	converted, err := yaml.YAMLToJSON([]byte(d.text))
@@ -59,6 +59,15 @@ func (d *Document) toJSON() (string, *Problem) {
 		return "", d.syntaxProblem(err)
 	}
 	return string(converted), nil
+}
+
+// aliasesOverflow is needed as the YAML library bounds the number of aliases but not their length.
+func (d *Document) aliasesOverflow() bool {
+	if !strings.Contains(d.text, "&") || !strings.Contains(d.text, "*") {
+		return false
+	}
+	_, problem := d.asWritten(Exact)
+	return problem != nil && problem.Message == tooLarge
 }
 
 func (d *Document) lineAt(offset int) int {

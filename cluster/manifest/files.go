@@ -29,7 +29,7 @@ func findFiles(paths []string) (files []string, problems []Problem) {
 		}
 	}
 	for _, path := range paths {
-		if path != "-" && isFolder(path) {
+		if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
 			problems = append(problems, walk(path, add)...)
 		} else {
 			add(path)
@@ -38,27 +38,20 @@ func findFiles(paths []string) (files []string, problems []Problem) {
 	return files, problems
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func walk(folder string, add func(file string)) (problems []Problem) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		problems = append(problems, fileProblem(folder, err))
-	}
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		switch {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir():
-			problems = append(problems, walk(path, add)...)
-		case !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
-		case entry.Type().IsRegular() || !isSpecial(path):
+func walk(root string, add func(file string)) (problems []Problem) {
+	// The separator makes a link to a folder count as that folder.
+	root += string(filepath.Separator)
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch hidden := path != root && strings.HasPrefix(entry.Name(), "."); {
+		case err != nil:
+			problems = append(problems, fileProblem(path, err))
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !isSpecial(path):
 			add(path)
 		}
-	}
+		return nil
+	})
 	return problems
 }
 

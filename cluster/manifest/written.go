@@ -42,11 +42,10 @@ type jsonWriter struct {
 
 func (w *jsonWriter) value(node *yaml.Node, depth int) {
 	switch {
-	case w.fault != "":
-	case depth == 0:
-		w.fault = "is nested too deeply, or has an anchor that contains itself"
 	case len(w.json) > maxYAMLBytes:
 		w.fault = tooLarge
+	case depth == 0:
+		w.fault = "is nested too deeply, or has an anchor that contains itself"
 	case node.Kind == yaml.AliasNode:
 		w.value(node.Alias, depth-1)
 	case node.Kind == yaml.ScalarNode:

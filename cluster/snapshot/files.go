@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/manifest"
@@ -28,76 +30,65 @@ type Workload struct {
 	Source *manifest.Object
 }
 
-type identity struct {
+// stateKey names an object that the checks read but do not check.
+type stateKey struct {
 	kind cluster.Kind
 	key  cluster.Key
 }
 
-// stateObject is an object that the checks read but do not check.
-type stateObject struct {
-	identity
-	source *manifest.Object
-}
-
-// reading is what one object turned out to be.
-type reading struct {
-	rule     Rule
-	workload Workload
-	state    stateObject
-	problems []manifest.Problem
-}
-
 // classify keeps the objects to be checked, and returns the state. Of two objects with one name the
 // later counts, as it would if both were applied.
-func (s *Snapshot) classify(objects []*manifest.Object, namespace string) []stateObject {
-	var state []stateObject
-	positions := map[identity]int{}
-	readings := parallel.Map(objects, func(object *manifest.Object) reading { return readObject(object, namespace) })
-	for _, read := range readings {
+func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[stateKey]*manifest.Object {
+	state := map[stateKey]*manifest.Object{}
+	var rules []*manifest.Object
+	for _, object := range objects {
+		object.Namespace = cmp.Or(object.Namespace, fallback)
+		workloadKind := workload.KindOf(object.APIVersion, object.Kind)
+		switch kind, held := cluster.KindOf(object.APIVersion, object.Kind); {
+		case kind == cluster.DestinationRules && held:
+			rules = append(rules, object)
+		case held:
+			if !kind.Namespaced() {
+				object.Namespace = ""
+			}
+			state[stateKey{kind, cluster.Key{Namespace: object.Namespace, Name: object.Name}}] = object
+		case workloadKind != nil:
+			s.addWorkload(workloadKind, object)
+		default:
+			if problem := misnamed(object); problem != nil {
+				s.Problems = append(s.Problems, *problem)
+			}
+		}
+	}
+	for _, read := range parallel.Map(rules, readRule) {
 		s.Problems = append(s.Problems, read.problems...)
-		switch at, repeated := positions[read.state.identity]; {
-		case read.rule.Rule != nil:
+		if read.rule.Rule != nil {
 			s.Rules = append(s.Rules, read.rule)
-		case read.workload.Workload != nil:
-			s.Workloads = append(s.Workloads, read.workload)
-		case repeated:
-			state[at] = read.state
-		case read.state.source != nil:
-			positions[read.state.identity] = len(state)
-			state = append(state, read.state)
 		}
 	}
 	return state
 }
 
-func readObject(object *manifest.Object, namespace string) reading {
-	namespace = cmp.Or(object.Namespace, namespace)
-	workloadKind := workload.KindOf(object.APIVersion, object.Kind)
-	switch kind, held := cluster.KindOf(object.APIVersion, object.Kind); {
-	case held && kind == cluster.DestinationRules:
-		return readRule(object, namespace)
-	case held:
-		if !kind.Namespaced() {
-			namespace = ""
-		}
-		key := cluster.Key{Namespace: namespace, Name: object.Name}
-		return reading{state: stateObject{identity{kind, key}, object}}
-	case workloadKind != nil:
-		read, err := workloadKind.Read(object.JSON)
-		if err != nil {
-			return reading{problems: []manifest.Problem{problemOf(object, err)}}
-		}
-		read.Namespace = namespace
-		return reading{workload: Workload{read, object}}
-	default:
-		return reading{problems: misnamed(object)}
+func (s *Snapshot) addWorkload(kind *workload.Kind, object *manifest.Object) {
+	read, err := kind.Read(object.JSON)
+	if err != nil {
+		s.Problems = append(s.Problems, problemOf(object, err))
+		return
 	}
+	read.Namespace = object.Namespace
+	s.Workloads = append(s.Workloads, Workload{read, object})
+}
+
+// reading is a rule, its problems, or both.
+type reading struct {
+	rule     Rule
+	problems []manifest.Problem
 }
 
 // maxMistyped bounds the problems of one rule, as placing each parses the document again.
 const maxMistyped = 10
 
-func readRule(object *manifest.Object, namespace string) (read reading) {
+func readRule(object *manifest.Object) (read reading) {
 	text := object.CanonicalJSON()
 	differences := ruleschema.Compare(text)
 	if len(differences.Templated) > 0 {
@@ -108,7 +99,7 @@ func readRule(object *manifest.Object, namespace string) (read reading) {
 	}
 	rule, err := weights.ReadStripped(text)
 	if err == nil {
-		rule.Namespace = namespace
+		rule.Namespace = object.Namespace
 		read.rule = Rule{Rule: rule, Source: object}
 		for _, field := range differences.Unknown {
 			rule.Unknown = append(rule.Unknown, destinationrule.UnknownField(field))
@@ -130,18 +121,18 @@ func problemOf(object *manifest.Object, err error) manifest.Problem {
 	return object.Problem(path, object.Kind+" "+jsonread.Quote(object.Name)+": "+message)
 }
 
-func (s *Snapshot) putState(state []stateObject) {
-	errs := parallel.Map(state, func(object stateObject) error {
-		return s.View.PutJSON(object.kind, object.key, []byte(object.source.JSON))
-	})
-	for i, object := range state {
-		if errs[i] != nil {
-			s.Problems = append(s.Problems, problemOf(object.source, errs[i]))
-		} else if object.kind == cluster.Services {
-			// Files that hold one Service of a namespace are taken to hold them all.
-			s.View.SetListed(cluster.Services, object.key.Namespace)
+func (s *Snapshot) putState(state map[stateKey]*manifest.Object) {
+	problems := parallel.Map(slices.Collect(maps.Keys(state)), func(id stateKey) []manifest.Problem {
+		if err := s.View.PutJSON(id.kind, id.key, []byte(state[id].JSON)); err != nil {
+			return []manifest.Problem{problemOf(state[id], err)}
 		}
-	}
+		if id.kind == cluster.Services {
+			// Files that hold one Service of a namespace are taken to hold them all.
+			s.View.SetListed(cluster.Services, id.key.Namespace)
+		}
+		return nil
+	})
+	s.Problems = append(s.Problems, slices.Concat(problems...)...)
 }
 
 func (s *Snapshot) putRules() {

@@ -13,7 +13,7 @@ import (
 )
 
 // misnamed catches what was meant as a DestinationRule, and would pass unchecked as another kind.
-func misnamed(object *manifest.Object) []manifest.Problem {
+func misnamed(object *manifest.Object) *manifest.Problem {
 	const kind = string(cluster.DestinationRules)
 	group, _, _ := strings.Cut(object.APIVersion, "/")
 	// Another project may have a kind of this name in a group of its own.
@@ -21,19 +21,19 @@ func misnamed(object *manifest.Object) []manifest.Problem {
 		!resembles(group, destinationrule.Group)
 	switch {
 	case group == destinationrule.Group && object.Kind == "":
-		return []manifest.Problem{object.Problem("kind", "has an apiVersion but no kind")}
+		return new(object.Problem("kind", "has an apiVersion but no kind"))
 	case !resembles(object.Kind, kind):
 		return nil
 	case strings.Contains(object.APIVersion, "{{"):
-		return []manifest.Problem{object.Unrendered("apiVersion")}
+		return new(object.Unrendered("apiVersion"))
 	case foreign:
 		return nil
 	case object.Kind != kind:
 		message := "Istio has no kind " + jsonread.Quote(object.Kind) + ". Write " + kind
-		return []manifest.Problem{object.Problem("kind", message)}
+		return new(object.Problem("kind", message))
 	default:
 		message := "a DestinationRule's apiVersion is networking.istio.io/v1, not " + jsonread.Quote(object.APIVersion)
-		return []manifest.Problem{object.Problem("apiVersion", message)}
+		return new(object.Problem("apiVersion", message))
 	}
 }
 

@@ -5,9 +5,9 @@ package snapshot
 import (
 	"context"
 	"io"
-	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/zonewarden/zonewarden/cluster"
@@ -45,17 +45,14 @@ func Take(ctx context.Context, view *cluster.View, sources Sources, namespaces .
 	s := &Snapshot{View: view, Problems: files.Problems}
 	state := s.classify(files.Objects, sources.Namespace)
 	if sources.Cluster != nil {
-		wanted := map[string]bool{sources.Namespace: true}
-		for _, namespace := range namespaces {
-			wanted[namespace] = true
-		}
+		wanted := sets.New(namespaces...).Insert(sources.Namespace)
 		for _, rule := range s.Rules {
-			wanted[rule.Namespace] = true
+			wanted.Insert(rule.Namespace)
 		}
 		for _, object := range s.Workloads {
-			wanted[object.Namespace] = true
+			wanted.Insert(object.Namespace)
 		}
-		if err := s.loadCluster(ctx, sources.Cluster, slices.Sorted(maps.Keys(wanted))); err != nil {
+		if err := s.loadCluster(ctx, sources.Cluster, sets.List(wanted)); err != nil {
 			return nil, err
 		}
 	}

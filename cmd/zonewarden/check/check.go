@@ -62,10 +62,10 @@ type checker struct {
 func (c *checker) checkFiles() {
 	c.add(&c.report.Rules, parallel.Map(c.Rules, func(rule snapshot.Rule) result {
 		found := c.evaluator.DestinationRule(rule.Rule, nil, c.options(rule.Namespace))
-		return inFile(rule.Source, rule.Namespace, found)
+		return inFile(rule.Source, found)
 	}))
 	c.add(&c.report.Deployments, parallel.Map(c.Workloads, func(w snapshot.Workload) result {
-		return inFile(w.Source, w.Namespace, c.evaluator.Workload(w.Workload, nil, c.options(w.Namespace)))
+		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, c.options(w.Namespace)))
 	}))
 }
 
@@ -91,8 +91,8 @@ func resultOf(kind, namespace, name string, found []policies.Finding) result {
 	return r
 }
 
-func inFile(source *manifest.Object, namespace string, found []policies.Finding) result {
-	r := resultOf(source.Kind, namespace, source.Name, found)
+func inFile(source *manifest.Object, found []policies.Finding) result {
+	r := resultOf(source.Kind, source.Namespace, source.Name, found)
 	paths := make([]string, len(found))
 	for i, f := range found {
 		paths[i] = f.Path

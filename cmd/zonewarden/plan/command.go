@@ -5,11 +5,14 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
 )
 
 // Command returns `zonewarden plan`.
 func Command() *cobra.Command {
-	var file, format string
+	var file string
+	var format *cli.Choice
 	command := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Show the weights that the balancer would write for a described service",
@@ -31,20 +34,18 @@ FILE holds one or more YAML or JSON documents like this one:
 			// Parsing YAML makes much garbage and keeps little.
 			debug.SetGCPercent(400)
 			if file == "-" {
-				return Run(command.InOrStdin(), command.OutOrStdout(), format)
+				return Run(command.InOrStdin(), command.OutOrStdout(), format.Value)
 			}
 			in, err := os.Open(file)
 			if err != nil {
 				return err
 			}
 			defer in.Close()
-			return Run(in, command.OutOrStdout(), format)
+			return Run(in, command.OutOrStdout(), format.Value)
 		},
 	}
 	command.Flags().StringVarP(&file, "filename", "f", "", "file that describes the services, or - for standard input")
-	command.Flags().StringVarP(&format, "output", "o", "text", "output format: text or json")
+	format = cli.ChoiceFlag(command, "output", "o", "output format", Formats...)
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
-	completions := cobra.FixedCompletions(Formats, cobra.ShellCompDirectiveNoFileComp)
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", completions))
 	return command
 }
