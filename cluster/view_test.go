@@ -135,7 +135,10 @@ func TestDeletingEverythingLeavesNothing(t *testing.T) {
 			f.Delete(kind, key)
 		}
 	}
-	left := []int{len(f.namespaces), len(f.entries), len(f.splitDNS), len(f.rules), len(f.rulesByHost), len(f.managed), len(f.nodes.totals), len(ns.backers), len(ns.podGroups), len(ns.declared)}
+	left := []int{
+		len(f.namespaces), len(f.entries), len(f.splitDNS), len(f.rules), len(f.rulesByHost), len(f.managed),
+		len(f.nodes.totals), len(ns.backers), len(ns.podGroups), len(ns.declared),
+	}
 	if slices.Max(left) > 0 {
 		t.Errorf("the indexes still hold %v", left)
 	}

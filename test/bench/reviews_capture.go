@@ -113,7 +113,8 @@ func (r *recorder) ServeHTTP(w http.ResponseWriter, call *http.Request) {
 	defer r.mutex.Unlock()
 	r.last[call.URL.Path] = body
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: sent.TypeMeta, Response: &admissionv1.AdmissionResponse{UID: sent.Request.UID, Allowed: true}})
+	allowed := &admissionv1.AdmissionResponse{UID: sent.Request.UID, Allowed: true}
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: sent.TypeMeta, Response: allowed})
 }
 
 func (r *recorder) take(path string) []byte {

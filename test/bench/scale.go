@@ -50,7 +50,8 @@ func scaleSuite(ctx context.Context, b *bench) error {
 	growth := measure.Ratio(large.changeCPU, small.changeCPU)
 	measure.Row("CPU for one endpoint change", measure.Time(small.changeCPU), measure.Time(large.changeCPU),
 		fmt.Sprintf("The same, within %v times: %.2f %s", aboutEqual, growth, measure.Verdict(growth > 0 && growth <= aboutEqual)))
-	measure.Row("A zone lost, until every rule is rewritten", measure.Time(small.zoneLost), measure.Time(large.zoneLost), timeTarget(large.zoneLost, 10*time.Second))
+	measure.Row("A zone lost, until every rule is rewritten", measure.Time(small.zoneLost), measure.Time(large.zoneLost),
+		timeTarget(large.zoneLost, 10*time.Second))
 	measure.Row("CPU for that", measure.Time(small.zoneLostCPU), measure.Time(large.zoneLostCPU), "")
 	return nil
 }
