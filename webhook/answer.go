@@ -2,8 +2,8 @@ package webhook
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -49,18 +49,17 @@ func (a *answer) silent() bool {
 	return a.denial == "" && len(a.warnings) == 0 && len(a.patch) == 0
 }
 
-// appendReview encodes the answer as an AdmissionReview, by hand so that it allocates nothing.
+// appendReview encodes the answer as an AdmissionReview.
 func (a *answer) appendReview(out []byte, uid string) []byte {
 	out = append(out, `{"apiVersion":"`+reviewVersion+`","kind":"AdmissionReview","response":{"uid":`...)
 	out = gjson.AppendJSONString(out, uid)
-	out = strconv.AppendBool(append(out, `,"allowed":`...), a.denial == "")
+	out = fmt.Appendf(out, `,"allowed":%t`, a.denial == "")
 	if a.denial != "" {
 		reason := strings.ReplaceAll(http.StatusText(a.status), " ", "")
-		out = strconv.AppendInt(append(out, `,"status":{"code":`...), int64(a.status), 10)
-		out = gjson.AppendJSONString(append(out, `,"reason":`...), reason)
-		out = gjson.AppendJSONString(append(out, `,"message":`...), a.denial)
-		out = append(out, '}')
+		out = fmt.Appendf(out, `,"status":{"code":%d,"reason":"%s","message":`, a.status, reason)
+		out = append(gjson.AppendJSONString(out, a.denial), '}')
 	} else if len(a.patch) > 0 {
+		a.patch[0] = '['
 		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
 		out = base64.StdEncoding.AppendEncode(out, append(a.patch, ']'))
 		out = append(out, '"')

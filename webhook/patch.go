@@ -1,37 +1,22 @@
 package webhook
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// patch is a JSON Patch without its closing bracket. Its paths are our own constants.
+// patch is the operations of a JSON Patch, each after a comma. Its paths are our own constants.
 type patch []byte
-
-func (p patch) begin(op, path string) patch {
-	if len(p) == 0 {
-		p = append(make(patch, 0, 1024), '[')
-	} else {
-		p = append(p, ',')
-	}
-	return p.text(`{"op":"`, op, `","path":"`, path, `"`)
-}
-
-func (p patch) text(parts ...string) patch {
-	for _, part := range parts {
-		p = append(p, part...)
-	}
-	return p
-}
 
 // set adds a field or replaces it.
 func (p patch) set(path, value string) patch {
-	return p.begin("add", path).text(`,"value":`, value, "}")
+	return fmt.Appendf(p, `,{"op":"add","path":"%s","value":%s}`, path, value)
 }
 
 func (p patch) remove(path string) patch {
-	return p.begin("remove", path).text("}")
+	return fmt.Appendf(p, `,{"op":"remove","path":"%s"}`, path)
 }
 
 // annotate brings one of our annotations from one value to another. Empty means absent.

@@ -45,7 +45,8 @@ const (
 // additions is a parsed mark.
 type additions map[locality.Scope]addition
 
-// parseMark avoids encoding/json, because it runs in every review of a balanced rule.
+var errFormat = errors.New("not in the balancer's format")
+
 func parseMark(text string) (additions, error) {
 	if text == "" {
 		return nil, nil
@@ -56,43 +57,18 @@ func parseMark(text string) (additions, error) {
 	if version := gjson.Get(text, "version").Int(); version != markVersion {
 		return nil, fmt.Errorf("in format version %d, while this release reads version %d", version, markVersion)
 	}
-	var in jsonread.Reader
+	var parsed mark
+	if err := json.Unmarshal([]byte(text), &parsed); err != nil {
+		return nil, errFormat
+	}
 	listed := additions{}
-	in.At(gjson.Parse(text), "additions", func(list gjson.Result) {
-		in.List(list, func(_ int, item gjson.Result) {
-			added := readAddition(&in, item)
-			listed[added.Scope] = added
-		})
-	})
-	if err := in.Err(); err != nil {
-		return nil, fmt.Errorf("not in the balancer's format (%w)", err)
+	for _, added := range parsed.Additions {
+		if added.Field != "" && added.Field != distributeKey && added.Field != priorityKey {
+			return nil, errFormat
+		}
+		listed[added.Scope] = added
 	}
 	return listed, nil
-}
-
-func readAddition(in *jsonread.Reader, value gjson.Result) (added addition) {
-	in.Object(value, func(key string, field gjson.Result) {
-		switch key {
-		case "subset":
-			added.Subset = in.String(field)
-		case "port":
-			added.Port = uint32(in.Int(field))
-		case "field":
-			added.Field = in.String(field)
-			if added.Field != distributeKey && added.Field != priorityKey {
-				in.Fail("a field that the balancer writes")
-			}
-		case "digest":
-			added.Digest = in.String(field)
-		case "copy":
-			added.Copy = copied(in.String(field))
-		case "copyDigest":
-			added.CopyDigest = in.String(field)
-		case "empty":
-			added.Empty = in.String(field)
-		}
-	})
-	return added
 }
 
 // digest ignores spacing and the order of keys, which exports change.

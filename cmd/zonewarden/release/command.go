@@ -3,6 +3,7 @@ package release
 
 import (
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
@@ -21,13 +22,18 @@ func Command() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			client, err := kubernetes.NewForConfig(api)
+			if err != nil {
+				return err
+			}
+			ctx := command.Context()
 			command.SetOut(command.OutOrStdout())
 			outcome := "No rule holds the balancer's weights. `zonewarden release --resume` starts it again."
 			if resume {
 				outcome = "The balancer has resumed."
-				err = Resume(command.Context(), api)
+				err = setReleased(ctx, client, "null")
 			} else {
-				err = Release(command.Context(), api, func(key cluster.Key) { command.Println("Released DestinationRule", key) })
+				err = release(ctx, api, client, func(key cluster.Key) { command.Println("Released DestinationRule", key) })
 			}
 			if err == nil {
 				command.Println(outcome)

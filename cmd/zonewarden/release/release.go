@@ -30,15 +30,6 @@ func setReleased(ctx context.Context, client kubernetes.Interface, value string)
 	return err
 }
 
-// Resume ends the pause that Release began.
-func Resume(ctx context.Context, config *rest.Config) error {
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return err
-	}
-	return setReleased(ctx, client, "null")
-}
-
 const (
 	// quiet is how long a paused balancer may take to finish the writes that it had begun.
 	quiet       = time.Second
@@ -46,13 +37,9 @@ const (
 	workers     = 8
 )
 
-// Release pauses the balancer and takes all that it wrote out of every rule. It calls done for
+// release pauses the balancer and takes all that it wrote out of every rule. It calls done for
 // each rule that it changes, and goes on past those that it cannot.
-func Release(ctx context.Context, config *rest.Config, done func(cluster.Key)) error {
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return err
-	}
+func release(ctx context.Context, config *rest.Config, client kubernetes.Interface, done func(cluster.Key)) error {
 	if err := setReleased(ctx, client, `"true"`); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("pausing the balancer: %w", err)
 	}
