@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,12 +12,16 @@ import (
 
 // Namespace holds the values of our labels on a namespace.
 type Namespace struct {
-	Mode, Spread string
+	Mode, Spread, Balance string
 }
 
 // NamespaceOf reads our labels from a namespace.
 func NamespaceOf(object *corev1.Namespace) Namespace {
-	return Namespace{Mode: object.Labels[keys.Mode], Spread: object.Labels[keys.Spread]}
+	return Namespace{
+		Mode:    object.Labels[keys.Mode],
+		Spread:  object.Labels[keys.Spread],
+		Balance: object.Labels[keys.Balance],
+	}
 }
 
 // Namespace returns a namespace's labels, and whether the view has seen it.
@@ -33,11 +38,19 @@ func (v *View) setNamespace(name string, object *corev1.Namespace) {
 	if !ns.exists {
 		object = &corev1.Namespace{}
 	}
-	labels, distribution := NamespaceOf(object), parseDistribution(object.Annotations[distributionAnnotation])
-	if labels.Mode != ns.Mode || distribution != ns.distribution {
+	distribution := parseDistribution(object.Annotations[distributionAnnotation])
+	changed := !maps.Equal(object.Labels, ns.labels) || distribution != ns.distribution
+	ns.Namespace, ns.labels, ns.distribution = NamespaceOf(object), object.Labels, distribution
+	if changed {
 		v.changedEverywhere()
 	}
-	ns.Namespace, ns.distribution = labels, distribution
+}
+
+// NamespaceLabels returns all of a namespace's labels.
+func (v *View) NamespaceLabels(name string) map[string]string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.peek(name).labels
 }
 
 const distributionAnnotation = "networking.istio.io/traffic-distribution"

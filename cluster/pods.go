@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unique"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -17,6 +17,31 @@ type pod struct {
 	group *podGroup
 	node  unique.Handle[string]
 	state podState
+	// stateful is set for a pod of a StatefulSet, whose name gives it two labels beyond its group's.
+	stateful bool
+}
+
+// statefulName returns the pod's name if labels follow from it, and otherwise "".
+func (p pod) statefulName(name string) string {
+	if p.stateful {
+		return name
+	}
+	return ""
+}
+
+// isStateful reports whether a pod has exactly the labels that a StatefulSet derives from its name.
+func isStateful(name string, podLabels map[string]string) bool {
+	index := name[strings.LastIndexByte(name, '-')+1:]
+	return name != "" && podLabels[appsv1.StatefulSetPodNameLabel] == name && podLabels[appsv1.PodIndexLabel] == index
+}
+
+// hasProxy reports whether a pod runs a sidecar, or is a gateway or a waypoint. Only such a pod obeys a rule.
+func hasProxy(object *corev1.Pod) bool {
+	isProxy := func(container corev1.Container) bool { return container.Name == "istio-proxy" }
+	return object.Annotations["sidecar.istio.io/status"] != "" ||
+		object.Labels["security.istio.io/tlsMode"] == "istio" ||
+		slices.ContainsFunc(object.Spec.Containers, isProxy) ||
+		slices.ContainsFunc(object.Spec.InitContainers, isProxy)
 }
 
 type podState uint8
@@ -28,31 +53,24 @@ const (
 	podGone
 )
 
-// podGroup is shared by the pods of a namespace that have the same labels.
-type podGroup struct {
-	id     string
-	labels labels.Set
-	size   int
-	// readyOn counts ready pods by node.
-	readyOn map[unique.Handle[string]]int
-}
-
 func (v *View) setPod(key Key, object *corev1.Pod) {
 	ns := v.in(key.Namespace)
 	previous, existed := ns.pods[key.Name]
 	var next pod
 	if object != nil {
-		next = pod{group: ns.groupFor(object.Labels), node: unique.Make(object.Spec.NodeName), state: stateOf(object)}
+		next = pod{node: unique.Make(object.Spec.NodeName), state: stateOf(object)}
+		next.stateful = isStateful(key.Name, object.Labels)
+		next.group = v.groupFor(ns, object.Labels, hasProxy(object))
 		if next == previous {
 			return
 		}
-		ns.countPod(next, 1)
+		v.countPod(ns, next, 1)
 		ns.pods[key.Name] = next
 	} else {
 		delete(ns.pods, key.Name)
 	}
 	if existed {
-		ns.countPod(previous, -1)
+		v.countPod(ns, previous, -1)
 	}
 	// Readiness reaches a Service through its slices.
 	if next.group != previous.group || next.node != previous.node {
@@ -89,32 +107,6 @@ func stateOf(object *corev1.Pod) podState {
 	}
 }
 
-func (ns *namespace) groupFor(podLabels map[string]string) *podGroup {
-	var id strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(podLabels)) {
-		id.WriteString(key + "\x00" + podLabels[key] + "\x00")
-	}
-	group := ns.podGroups[id.String()]
-	if group == nil {
-		group = &podGroup{id: id.String(), labels: podLabels, readyOn: map[unique.Handle[string]]int{}}
-		ns.podGroups[group.id] = group
-	}
-	return group
-}
-
-func (ns *namespace) countPod(p pod, sign int) {
-	if p.state == podReady {
-		adjust(p.group.readyOn, p.node, sign)
-	}
-	if at, overridden := locality.Override(p.group.labels); overridden {
-		adjust(ns.declared, at, sign)
-	}
-	p.group.size += sign
-	if p.group.size == 0 {
-		delete(ns.podGroups, p.group.id)
-	}
-}
-
 func (v *View) locate(group *podGroup, nodeName, zone string) locality.Locality {
 	if group != nil {
 		if at, overridden := locality.Override(group.labels); overridden {
@@ -133,29 +125,6 @@ func (v *View) PodLocality(key Key) (locality.Locality, bool) {
 		return locality.Locality{}, false
 	}
 	return v.locate(p.group, p.node.Value(), ""), true
-}
-
-// ReadyPods counts by locality the ready pods that match a selector, in one namespace or, if it
-// is empty, in all.
-func (v *View) ReadyPods(in string, selector labels.Selector) map[locality.Locality]float64 {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	searched := v.namespaces
-	if in != "" {
-		searched = map[string]*namespace{in: v.peek(in)}
-	}
-	counts := map[locality.Locality]float64{}
-	for _, ns := range searched {
-		for _, group := range ns.podGroups {
-			if !selector.Matches(group.labels) {
-				continue
-			}
-			for nodeName, count := range group.readyOn {
-				counts[v.locate(group, nodeName.Value(), "")] += float64(count)
-			}
-		}
-	}
-	return counts
 }
 
 // Declares reports whether a pod's label or an entry in the namespace names a matching locality.

@@ -40,6 +40,11 @@ type View struct {
 	mesh       mesh
 	nodes      nodeIndex
 	namespaces map[string]*namespace
+	// groupsByLabel indexes the groups of pods of every namespace.
+	groupsByLabel map[label][]*podGroup
+	// counted holds answers about ready pods, as of countedEpoch. It is nil after a change.
+	counted      map[podQuery]PodCounts
+	countedEpoch int
 	// entries indexes ServiceEntries by each of their hosts.
 	entries map[string][]*entry
 	// splitDNS holds the DNS entries that span localities.
@@ -57,6 +62,7 @@ type View struct {
 type namespace struct {
 	Namespace
 	exists       bool
+	labels       map[string]string
 	distribution locality.TrafficDistribution
 	services     map[string]*service
 	// sliceOwners maps each EndpointSlice to its Service.
@@ -85,6 +91,7 @@ func New(options Options) *View {
 		mesh:          mesh{rootNamespace: options.IstioNamespace},
 		nodes:         newNodeIndex(),
 		namespaces:    map[string]*namespace{},
+		groupsByLabel: map[label][]*podGroup{},
 		entries:       map[string][]*entry{},
 		splitDNS:      map[*entry]bool{},
 		rules:         map[Key]*destinationrule.Rule{},

@@ -137,7 +137,7 @@ func TestDeletingEverythingLeavesNothing(t *testing.T) {
 	}
 	left := []int{
 		len(f.namespaces), len(f.entries), len(f.splitDNS), len(f.rules), len(f.rulesByHost), len(f.managed),
-		len(f.nodes.totals), len(ns.backers), len(ns.podGroups), len(ns.declared),
+		len(f.nodes.totals), len(ns.backers), len(ns.podGroups), len(f.groupsByLabel), len(ns.declared),
 	}
 	if slices.Max(left) > 0 {
 		t.Errorf("the indexes still hold %v", left)

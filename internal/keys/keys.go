@@ -18,6 +18,7 @@ const (
 	MaxRatePerEndpoint = "zonewarden.io/max-rate-per-endpoint"
 	Callers            = "zonewarden.io/callers"
 	Drain              = "zonewarden.io/drain"
+	Standby            = "zonewarden.io/standby"
 )
 
 // Annotations that Zonewarden writes. Their formats are stored, so every release must read them.
