@@ -3,11 +3,14 @@ package cluster
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
@@ -25,6 +28,7 @@ const (
 	DestinationRules Kind = "DestinationRule"
 	ServiceEntries   Kind = "ServiceEntry"
 	WorkloadEntries  Kind = "WorkloadEntry"
+	Installations    Kind = "MutatingWebhookConfiguration"
 )
 
 // kindInfo says where the API server serves a kind, and how its objects enter and leave the view.
@@ -36,6 +40,8 @@ type kindInfo struct {
 	putJSON   func(v *View, key Key, object []byte) error
 	// remove runs under the view's lock.
 	remove func(v *View, key Key)
+	// optional is set if a command does well enough without the kind.
+	optional bool
 }
 
 func coreResource(name string) schema.GroupVersionResource {
@@ -83,6 +89,11 @@ var kindInfos = []kindInfo{
 		kind: DestinationRules, resource: istioResource("destinationrules"),
 		putJSON: (*View).putRuleJSON,
 		remove:  func(v *View, key Key) { v.setRule(key, nil) },
+	}, {
+		kind: Installations, resource: admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
+		newObject: func() runtime.Object { return &admissionv1.MutatingWebhookConfiguration{} },
+		remove:    func(v *View, _ Key) { v.setInstallation(nil) },
+		optional:  true,
 	},
 }
 
@@ -122,5 +133,22 @@ func (k Kind) Custom() bool {
 
 // Namespaced reports whether objects of the kind live in a namespace.
 func (k Kind) Namespaced() bool {
-	return k != Nodes && k != Namespaces
+	return k != Nodes && k != Namespaces && k != Installations
+}
+
+// Optional reports whether a user who may not read the kind need not be told so.
+func (k Kind) Optional() bool {
+	return k.info().optional
+}
+
+// OnlyObject returns the key of a kind's one object that the view holds. It is false for a kind held whole.
+func (v *View) OnlyObject(kind Kind) (Key, bool) {
+	switch kind {
+	case MeshConfig:
+		return v.MeshConfigMap(), true
+	case Installations:
+		return Key{Name: keys.Name}, true
+	default:
+		return Key{}, false
+	}
 }

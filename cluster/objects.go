@@ -3,6 +3,8 @@ package cluster
 import (
 	"fmt"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +19,7 @@ func (v *View) PutJSON(kind Kind, key Key, object []byte) error {
 	if kind.Custom() {
 		return kind.info().putJSON(v, key, object)
 	}
-	if kind == MeshConfig && key != v.MeshConfigMap() {
+	if only, single := v.OnlyObject(kind); single && key != only {
 		return nil
 	}
 	typed := kind.info().newObject()
@@ -52,6 +54,8 @@ func (v *View) Put(key Key, object runtime.Object) error {
 		v.setPod(key, typed)
 	case *discoveryv1.EndpointSlice:
 		v.setSlice(key, typed)
+	case *admissionv1.MutatingWebhookConfiguration:
+		v.setInstallation(typed)
 	case *corev1.ConfigMap:
 		return v.setMesh(key, typed.Data["mesh"])
 	default:

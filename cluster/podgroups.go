@@ -27,11 +27,6 @@ type podGroup struct {
 	readyEpoch int
 }
 
-// label is a key and its value.
-type label struct {
-	key, value string
-}
-
 func (v *View) groupFor(ns *namespace, podLabels map[string]string, hasProxy bool) *podGroup {
 	id := make([]byte, 0, 1024)
 	id = strconv.AppendBool(id, hasProxy)

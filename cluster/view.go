@@ -37,9 +37,10 @@ type View struct {
 	listed      map[listing]bool
 	subscribers map[*subscriber]bool
 
-	mesh       mesh
-	nodes      nodeIndex
-	namespaces map[string]*namespace
+	installation Installation
+	mesh         mesh
+	nodes        nodeIndex
+	namespaces   map[string]*namespace
 	// groupsByLabel indexes the groups of pods of every namespace.
 	groupsByLabel map[label][]*podGroup
 	// counted holds answers about ready pods, as of countedEpoch. It is nil after a change.

@@ -51,7 +51,7 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 				return err
 			}
 			gaps[i].Kind = kind
-			if !kind.Namespaced() || kind == cluster.MeshConfig {
+			if _, single := view.OnlyObject(kind); single || !kind.Namespaced() {
 				return nil
 			}
 			for _, namespace := range namespaces {
@@ -65,7 +65,7 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 		})
 	}
 	err = group.Wait()
-	return slices.DeleteFunc(gaps, func(gap Gap) bool { return gap.Kind == "" }), err
+	return slices.DeleteFunc(gaps, func(gap Gap) bool { return gap.Kind == "" || gap.Kind.Optional() }), err
 }
 
 // Rules lists every DestinationRule. There is none without Istio's CRDs.

@@ -65,10 +65,9 @@ func (c connection) source(kind cluster.Kind, namespace string) (*source, error)
 		return nil, err
 	}
 	selector := fields.Everything()
-	if kind == cluster.MeshConfig {
-		// Selecting by name is what lets RBAC allow this one ConfigMap and no other.
-		mesh := c.view.MeshConfigMap()
-		namespace, selector = mesh.Namespace, fields.OneTermEqualSelector("metadata.name", mesh.Name)
+	if only, single := c.view.OnlyObject(kind); single {
+		// Selecting by name is what lets RBAC allow this one object and no other.
+		namespace, selector = only.Namespace, fields.OneTermEqualSelector("metadata.name", only.Name)
 	}
 	return &source{kind, c.view, cache.NewListWatchFromClient(builtIn, resource.Resource, namespace, selector)}, nil
 }
