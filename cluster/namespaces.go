@@ -39,7 +39,11 @@ func (v *View) setNamespace(name string, object *corev1.Namespace) {
 		object = &corev1.Namespace{}
 	}
 	distribution := parseDistribution(object.Annotations[distributionAnnotation])
-	changed := !maps.Equal(object.Labels, ns.labels) || distribution != ns.distribution
+	controlPlanes := object.Annotations["topology.istio.io/controlPlaneClusters"]
+	changed := !maps.Equal(object.Labels, ns.labels) ||
+		distribution != ns.distribution ||
+		controlPlanes != ns.controlPlaneClusters
+	ns.controlPlaneClusters = controlPlanes
 	ns.Namespace, ns.labels, ns.distribution = NamespaceOf(object), object.Labels, distribution
 	if changed {
 		v.changedEverywhere()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"hash/crc32"
 	"slices"
 	"strings"
 	"unique"
@@ -19,6 +20,8 @@ type pod struct {
 	state podState
 	// stateful is set for a pod of a StatefulSet, whose name gives it two labels beyond its group's.
 	stateful bool
+	// address is a checksum of the pod's IP, by which istiod finds the pod of an endpoint that names none.
+	address uint32
 }
 
 // statefulName returns the pod's name if labels follow from it, and otherwise "".
@@ -59,6 +62,7 @@ func (v *View) setPod(key Key, object *corev1.Pod) {
 	var next pod
 	if object != nil {
 		next = pod{node: unique.Make(object.Spec.NodeName), state: stateOf(object)}
+		next.address = crc32.ChecksumIEEE([]byte(object.Status.PodIP))
 		next.stateful = isStateful(key.Name, object.Labels)
 		next.group = v.groupFor(ns, object.Labels, hasProxy(object))
 		if next == previous {

@@ -22,6 +22,10 @@ type Options struct {
 	IstioNamespace string
 	MeshConfigMap  string
 	ClusterDomain  string
+	// IstioVersion, such as "1.30", is taken from the cluster if it is empty.
+	IstioVersion string
+	// MultiCluster says whether the mesh spans clusters. Nil leaves that to be detected.
+	MultiCluster *bool
 	// SpreadZoneKey is the node label that spread constraints use.
 	SpreadZoneKey string
 }
@@ -65,7 +69,9 @@ type namespace struct {
 	exists       bool
 	labels       map[string]string
 	distribution locality.TrafficDistribution
-	services     map[string]*service
+	// controlPlaneClusters, on Istio's namespace, names the clusters whose istiod manages this one.
+	controlPlaneClusters string
+	services             map[string]*service
 	// sliceOwners maps each EndpointSlice to its Service.
 	sliceOwners map[string]string
 	pods        map[string]pod

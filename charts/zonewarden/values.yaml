@@ -29,6 +29,10 @@ istio:
   namespace: istio-system
   configMap: istio
   clusterDomain: cluster.local
+  # Such as "1.30", in quotes. Empty takes it from istiod's pods.
+  version: ""
+  # Whether the mesh spans clusters. Unset, Zonewarden finds out.
+  # multiCluster: true
 
 # Judges objects that are already stored, which admission never sees. It only reports.
 audit:

@@ -114,7 +114,10 @@ func (s *source) put(ctx context.Context, object runtime.Object) cluster.Key {
 	}
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Leaving out an object that cannot be read", "kind", s.kind, "object", key)
-		s.view.Delete(s.kind, key)
+		// Like istiod, keep the last mesh configuration that was sound.
+		if s.kind != cluster.MeshConfig {
+			s.view.Delete(s.kind, key)
+		}
 	}
 	return key
 }

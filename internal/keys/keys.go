@@ -23,7 +23,9 @@ const (
 
 // Annotations that Zonewarden writes. Their formats are stored, so every release must read them.
 const (
-	Injected = "zonewarden.io/injected"
-	Weights  = "zonewarden.io/weights"
-	Released = "zonewarden.io/released"
+	Injected  = "zonewarden.io/injected"
+	Weights   = "zonewarden.io/weights"
+	Released  = "zonewarden.io/released"
+	Health    = "zonewarden.io/health"
+	Generated = "zonewarden.io/generated"
 )

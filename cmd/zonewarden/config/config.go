@@ -22,6 +22,8 @@ type Istio struct {
 	Namespace     string `json:"namespace"`
 	ConfigMap     string `json:"configMap"`
 	ClusterDomain string `json:"clusterDomain"`
+	Version       string `json:"version"`
+	MultiCluster  *bool  `json:"multiCluster"`
 }
 
 // Audit configures the background audit.
@@ -64,6 +66,8 @@ func (c *Config) NewView() *cluster.View {
 		IstioNamespace: c.Istio.Namespace,
 		MeshConfigMap:  c.Istio.ConfigMap,
 		ClusterDomain:  c.Istio.ClusterDomain,
+		IstioVersion:   c.Istio.Version,
+		MultiCluster:   c.Istio.MultiCluster,
 		SpreadZoneKey:  c.Spread.ZoneKey,
 	})
 }

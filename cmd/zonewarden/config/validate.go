@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -20,6 +22,7 @@ func (c *Config) validate() field.ErrorList {
 		check(istio.Child("namespace"), c.Istio.Namespace, validation.IsDNS1123Label),
 		check(istio.Child("configMap"), c.Istio.ConfigMap, validation.IsDNS1123Subdomain),
 		check(istio.Child("clusterDomain"), c.Istio.ClusterDomain, validation.IsDNS1123Subdomain),
+		check(istio.Child("version"), c.Istio.Version, isIstioVersion),
 		c.Audit.Interval.AtLeast(field.NewPath("audit", "interval"), time.Second),
 		check(balancer.Child("maxOverloadPercent"), c.Balancer.MaxOverloadPercent, isCap),
 		c.Balancer.Settle.AtLeast(balancer.Child("settle"), 0),
@@ -38,4 +41,11 @@ func check[Value string | int](path *field.Path, value Value, reasons func(Value
 		faults = append(faults, field.Invalid(path, value, reason))
 	}
 	return faults
+}
+
+func isIstioVersion(text string) []string {
+	if _, err := version.ParseGeneric(text); text != "" && err != nil {
+		return []string{`must be a version such as "1.30", or empty to take it from the cluster`}
+	}
+	return nil
 }
