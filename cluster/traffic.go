@@ -139,6 +139,19 @@ func (r *Route) Endpoints() []locality.Endpoints {
 	return r.service.Endpoints(r.Port, r.Labels)
 }
 
+// Without returns a function that takes the pods of some localities out of a list of endpoints.
+func Without(gone func(locality.Locality) bool) func([]locality.Endpoints) []locality.Endpoints {
+	return func(endpoints []locality.Endpoints) []locality.Endpoints {
+		endpoints = slices.Clone(endpoints)
+		for i := range endpoints {
+			if gone(endpoints[i].Locality) {
+				endpoints[i].Ready, endpoints[i].Unready = 0, 0
+			}
+		}
+		return endpoints
+	}
+}
+
 // Send returns where the callers' demand ends up among Endpoints.
 func (r *Route) Send(callers []locality.Caller) locality.Traffic {
 	return r.Routing.Traffic(callers, r.Endpoints())

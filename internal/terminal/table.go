@@ -13,6 +13,15 @@ type Cell struct {
 	Left bool
 }
 
+// Headings returns a table's first row, for a column of text and then columns of figures.
+func Headings(first string, rest ...string) []Cell {
+	row := []Cell{{Text: first, Style: Bold, Left: true}}
+	for _, text := range rest {
+		row = append(row, Cell{Text: text, Style: Bold})
+	}
+	return row
+}
+
 // Table lines up rows of cells. Unlike text/tabwriter, it pads inside a cell's style, so that
 // shading fills the cell and takes no width.
 func (p Palette) Table(rows [][]Cell) string {

@@ -69,6 +69,7 @@ const (
 	Bold   Style = "1"
 	Faint  Style = "2"
 	Red    Style = "1;31"
+	Green  Style = "32"
 	Yellow Style = "1;33"
 )
 

@@ -86,29 +86,17 @@ func (a *Answer) writeHeading(field func(label, text string)) {
 }
 
 func (a *Answer) result() string {
-	result := fmt.Sprintf("%s crosses a zone, %s stays in its own", share(a.CrossZonePercent), share(a.LocalPercent))
+	result := fmt.Sprintf("%s crosses a zone, %s stays in its own", terminal.Percent(a.CrossZonePercent), terminal.Percent(a.LocalPercent))
 	if a.FailedPercent > 0 {
-		result += ", " + share(a.FailedPercent) + " fails"
+		result += ", " + terminal.Percent(a.FailedPercent) + " fails"
 	}
 	return result
-}
-
-// share never rounds a part to nothing or to the whole.
-func share(percent float64) string {
-	switch {
-	case percent > 0 && percent < 0.05:
-		return "<0.1%"
-	case percent >= 99.95 && percent < 100:
-		return ">99.9%"
-	default:
-		return strings.TrimSuffix(strconv.FormatFloat(percent, 'f', 1, 64), ".0") + "%"
-	}
 }
 
 func listShares(shares map[string]float64) string {
 	var items []string
 	for _, name := range slices.Sorted(maps.Keys(shares)) {
-		items = append(items, orNone(name)+" "+share(shares[name]))
+		items = append(items, orNone(name)+" "+terminal.Percent(shares[name]))
 	}
 	return strings.Join(items, ", ")
 }
