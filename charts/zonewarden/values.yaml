@@ -108,8 +108,9 @@ prometheusCredentials:
   caKey: ""
 
 ports:
-  # The firewall of a private GKE cluster lets the control plane reach only 443 and 10250 on nodes.
-  webhook: 10250
+  # auto is 10250, which the firewall of a private GKE cluster admits. It is 9443 where the kubelet may have 10250:
+  # on EKS, because of Fargate, and with hostNetwork.
+  webhook: auto
   metrics: 8080
   health: 8081
 
@@ -117,7 +118,7 @@ service:
   port: 443
 
 # For control planes that cannot reach pod addresses, such as EKS with an overlay network. It breaks the restricted
-# Pod Security profile, and needs another ports.webhook, since the kubelet has 10250.
+# Pod Security profile.
 hostNetwork: false
 
 # The request fits a small cluster. The limit is twice the peak with 50,000 pods: see docs/performance.md.

@@ -44,3 +44,16 @@ labels:
 {{- end }}
 {{- toYaml $config }}
 {{- end }}
+
+{{/*
+The ports, as JSON. A private GKE cluster's firewall admits only 443 and 10250, but the kubelet has 10250 on the host's
+network and, on EKS, inside a Fargate pod. Argo CD passes a bare version, so EKS is also known by an API of its own.
+*/}}
+{{- define "zonewarden.ports" -}}
+{{- $ports := deepCopy .Values.ports }}
+{{- if eq (toString $ports.webhook) "auto" }}
+{{- $eks := or (contains "-eks" .Capabilities.KubeVersion.Version) (.Capabilities.APIVersions.Has "vpcresources.k8s.aws/v1beta1") }}
+{{- $_ := set $ports "webhook" (ternary 9443 10250 (or $eks .Values.hostNetwork)) }}
+{{- end }}
+{{- toJson $ports }}
+{{- end }}

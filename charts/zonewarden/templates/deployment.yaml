@@ -1,3 +1,4 @@
+{{- $ports := include "zonewarden.ports" . | fromJson -}}
 {{- $tlsSecret := get (dict "secret" .Values.tls.secretName "certManager" "zonewarden-tls") .Values.tls.mode -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -44,15 +45,15 @@ spec:
           args:
             - serve
             - --config=/etc/zonewarden/config/config.yaml
-            - --webhook-addr=:{{ .Values.ports.webhook }}
-            - --metrics-addr=:{{ .Values.ports.metrics }}
-            - --health-addr=:{{ .Values.ports.health }}
+            - --webhook-addr=:{{ $ports.webhook }}
+            - --metrics-addr=:{{ $ports.metrics }}
+            - --health-addr=:{{ $ports.health }}
             - --log-level={{ .Values.logLevel | default "info" }}
             {{- if $tlsSecret }}
             - --cert-dir=/etc/zonewarden/tls
             {{- end }}
           ports:
-            {{- range $name, $port := .Values.ports }}
+            {{- range $name, $port := $ports }}
             - name: {{ $name }}
               containerPort: {{ $port }}
             {{- end }}

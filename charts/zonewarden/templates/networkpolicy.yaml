@@ -14,7 +14,7 @@ spec:
   ingress:
     {{- range $port, $peers := dict "webhook" .webhookFrom "metrics" .metricsFrom }}
     - ports:
-        - port: {{ get $.Values.ports $port }}
+        - port: {{ get (include "zonewarden.ports" $ | fromJson) $port }}
       {{- with $peers }}
       from:
         {{- toYaml . | nindent 8 }}
