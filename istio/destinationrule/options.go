@@ -1,6 +1,7 @@
 package destinationrule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -20,6 +21,9 @@ import (
 // MaxOverloadLimit is the highest cap that a rule or the configuration may set.
 const MaxOverloadLimit = 1000
 
+// maxCallerSelectors bounds the searches of pods for one rule.
+const maxCallerSelectors = 16
+
 // maxOptionLength holds some 200 zones, or any selector.
 const maxOptionLength = 4096
 
@@ -32,7 +36,21 @@ type Options struct {
 	// Callers is nil when unset. CallersNamespace is empty for every namespace.
 	Callers          labels.Selector
 	CallersNamespace string
-	Drain            []Drained
+	// CallerSelectors is empty when unset. A pod that matches any of them is a caller.
+	CallerSelectors []CallerSelector
+	Drain           []Drained
+}
+
+// CallerSelector is an item of the callers annotation.
+type CallerSelector struct {
+	// Namespace is empty for every namespace.
+	Namespace string
+	Selector  labels.Selector
+}
+
+// String spells the item as the annotation does.
+func (c CallerSelector) String() string {
+	return cmp.Or(c.Namespace, "*") + ":" + c.Selector.String()
 }
 
 // Drained is an item of the drain annotation: "region/zone", "region/*" or a bare zone name.
@@ -75,7 +93,7 @@ func (r *Rule) Options() (Options, []OptionError) {
 	options.CallersNamespace = r.Namespace
 	parse(keys.MaxOverloadPercent, r.Annotations.MaxOverloadPercent, options.parseOverload)
 	parse(keys.MaxRatePerEndpoint, r.Annotations.MaxRatePerEndpoint, options.parseRate)
-	parse(keys.Callers, r.Annotations.Callers, options.parseCallers)
+	parse(keys.Callers, r.Annotations.Callers, func(text string) error { return options.parseCallers(text, r.Namespace) })
 	parse(keys.Drain, r.Annotations.Drain, options.parseDrain)
 	return options, faults
 }
@@ -98,22 +116,35 @@ func (o *Options) parseRate(text string) error {
 	return nil
 }
 
-// parseCallers splits on a colon, which no selector can hold. A slash could be part of a key.
-func (o *Options) parseCallers(text string) error {
-	want := errors.New(`a label selector, after an optional "namespace:" or "*:", such as "shop:app=web"`)
-	if namespace, rest, found := strings.Cut(text, ":"); found {
-		if namespace = strings.TrimSpace(namespace); namespace == "*" {
-			namespace = ""
-		} else if len(validation.IsDNS1123Label(namespace)) > 0 {
+// parseCallers splits on semicolons and a colon, which no selector can hold. A slash could be part of a key.
+func (o *Options) parseCallers(text, ownNamespace string) error {
+	want := fmt.Errorf(`up to %d label selectors, each after an optional "namespace:" or "*:", `+
+		`such as "app=web; shop:app=cart"`, maxCallerSelectors)
+	var selectors []CallerSelector
+	for item := range strings.SplitSeq(text, ";") {
+		if strings.TrimSpace(item) == "" {
+			continue
+		}
+		namespace := ownNamespace
+		if before, after, found := strings.Cut(item, ":"); found {
+			namespace, item = strings.TrimSpace(before), after
+			if namespace == "*" {
+				namespace = ""
+			} else if len(validation.IsDNS1123Label(namespace)) > 0 {
+				return want
+			}
+		}
+		selector, err := labels.Parse(item)
+		if err != nil {
 			return want
 		}
-		o.CallersNamespace, text = namespace, rest
+		selectors = append(selectors, CallerSelector{namespace, selector})
 	}
-	selector, err := labels.Parse(text)
-	if err != nil {
+	if len(selectors) == 0 || len(selectors) > maxCallerSelectors {
 		return want
 	}
-	o.Callers = selector
+	o.CallerSelectors = selectors
+	o.CallersNamespace, o.Callers = selectors[0].Namespace, selectors[0].Selector
 	return nil
 }
 
