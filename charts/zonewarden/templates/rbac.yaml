@@ -29,10 +29,13 @@ rules:
     resources: [configmaps]
     resourceNames: [{{ quote .Values.istio.configMap }}]
     verbs: [list, watch]
-  # The audit.
+  # The audit, and spread: workloads' labels, how many pods each wants, and which revisions still run.
   - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [list]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
