@@ -2,49 +2,43 @@ package demand
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math"
 
-	"github.com/prometheus/common/model"
-
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/prometheus"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-func query(config *prometheus.Config, hosts []string) string {
-	requests := config.Selector("istio_requests_total", `reporter="source"`, prometheus.OneOf(config.ServiceLabel, hosts))
-	window := model.Duration(config.Window.Value())
-	return fmt.Sprintf("sum by (%s, %s) (rate(%s[%s]))", config.ServiceLabel, config.Origin(), requests, window)
-}
-
-// Measure returns each host's requests per second, for Input.Rates. It leaves out a host that has
-// a sample which is no rate, or whose traffic mostly comes from callers that cannot be placed:
-// the rest would make some zones look idle.
+// Measure returns each host's requests per second, for Input.Rates. It leaves out a host whose
+// rates cannot be used.
 func Measure(
 	ctx context.Context, client *prometheus.Client, view *cluster.View, hosts []string,
 ) (map[string]ByLocality, error) {
-	rates := map[string]ByLocality{}
-	placedExcess := map[string]float64{}
-	err := client.Query(ctx, query(&client.Config, hosts), func(sample prometheus.Sample) {
-		host, rate := sample.Label(client.ServiceLabel), sample.Value
-		at, known := client.Locate(view, sample)
-		switch {
-		case rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0):
-			placedExcess[host] = math.Inf(-1)
-		case !known:
-			placedExcess[host] -= rate
-		case rate > 0:
-			placedExcess[host] += rate
-			if rates[host] == nil {
-				rates[host] = ByLocality{}
-			}
-			rates[host][at] += rate
+	answers, err := client.RequestRates(ctx, view, hosts)
+	usable := make(map[string]ByLocality, len(answers))
+	for host, rates := range answers {
+		if isUsable(rates) {
+			maps.DeleteFunc(rates.ByLocality, isIdle)
+			usable[host] = rates.ByLocality
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
-	maps.DeleteFunc(rates, func(host string, _ ByLocality) bool { return placedExcess[host] < 0 })
-	return rates, nil
+	return usable, err
+}
+
+// isUsable wants most of the traffic placed: the rest would make some zones look idle.
+func isUsable(rates prometheus.Rates) bool {
+	placed := 0.0
+	for _, rate := range rates.ByLocality {
+		if rate < 0 {
+			return false
+		}
+		placed += rate
+	}
+	// A NaN fails every comparison.
+	return placed > 0 && placed >= rates.Total/2 && !math.IsInf(placed, 0)
+}
+
+func isIdle(_ locality.Locality, rate float64) bool {
+	return rate == 0
 }

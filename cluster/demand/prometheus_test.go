@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,16 +18,6 @@ import (
 )
 
 // These tests cover answers that a real Prometheus does not give on demand. test/mesh runs one.
-
-func TestQueryQuotesEveryName(t *testing.T) {
-	settings := prometheus.DefaultConfig()
-	settings.MatchLabels = map[string]string{"cluster": `a"} or {b`}
-	want := `sum by (destination_service, namespace, pod) (rate(istio_requests_total{reporter="source", ` +
-		`destination_service=~"web\\.shop|x\"\\}\\|\\.\\*\n", cluster="a\"} or {b"}[5m]))`
-	if got := query(&settings, []string{"web.shop", "x\"}|.*\n"}); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
 
 func viewWithPods(t *testing.T) *cluster.View {
 	view := cluster.New(cluster.Options{})
@@ -44,51 +33,49 @@ func viewWithPods(t *testing.T) *cluster.View {
 	return view
 }
 
-func vector(podsAndRates ...string) http.HandlerFunc {
-	var samples []string
-	for _, pair := range podsAndRates {
-		pod, rate, _ := strings.Cut(pair, "=")
-		samples = append(samples, fmt.Sprintf(`{"metric":{"destination_service":"web","namespace":"shop","pod":%q},"value":[1,%q]}`, pod, rate))
-	}
-	return func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[%s]}}`, strings.Join(samples, ","))
+// vector answers both the query for the callers and that for their rates.
+func vector(total, a, b string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		series := `{"metric":{"namespace":"shop","pod":"a"},"value":[1,"1"]}, {"metric":{"namespace":"shop","pod":"b"},"value":[1,"1"]}`
+		if strings.Contains(r.FormValue("query"), "label_replace") {
+			const sum = `{"metric":{"destination_service":"web","zonewarden_group":%q},"value":[1,%q]}`
+			series = fmt.Sprintf(sum+","+sum+","+sum, "", total, "0", a, "1", b)
+		}
+		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[%s]}}`, series)
 	}
 }
 
 func TestAFailingPrometheusHoldsItsLastAnswerAndThenYields(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
-	defer elsewhere.Close()
-	for name, failure := range map[string]http.Handler{
-		"error":           http.NotFoundHandler(),
-		"timeout":         http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _ = r.ParseForm(); <-r.Context().Done() }),
-		"redirect":        http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect),
-		"empty":           vector(),
-		"idle":            vector("a=0", "b=0"),
-		"NaN":             vector("a=NaN", "b=5"),
-		"infinite":        vector("a=+Inf", "b=5"),
-		"mostly unplaced": vector("gone=6", "b=5"),
+	for name, failure := range map[string]http.HandlerFunc{
+		"error":           http.NotFound,
+		"idle":            vector("0", "0", "0"),
+		"NaN":             vector("NaN", "NaN", "5"),
+		"unplaced NaN":    vector("NaN", "5", "5"),
+		"infinite":        vector("+Inf", "+Inf", "5"),
+		"negative":        vector("4", "-1", "5"),
+		"mostly unplaced": vector("11", "0", "5"),
+		"empty": func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"status":"success","data":{"resultType":"vector","result":[]}}`)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			answers := make(chan http.Handler, 2)
-			answers <- vector("a=30", "b=10", "gone=1")
-			answers <- failure
+			var failing atomic.Bool
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if got := r.Header.Get("Authorization"); got != "Bearer secret" {
-					t.Errorf("got the header %q", got)
+				if failing.Load() {
+					failure(w, r)
+				} else {
+					vector("41", "30", "10")(w, r)
 				}
-				(<-answers).ServeHTTP(w, r)
 			}))
 			defer server.Close()
 			settings := prometheus.DefaultConfig()
-			settings.URL, settings.Timeout, settings.BearerTokenFile = server.URL, "2s", filepath.Join(t.TempDir(), "token")
-			if err := os.WriteFile(settings.BearerTokenFile, []byte("secret\n"), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			settings.URL = server.URL
 			source, err := NewPrometheus(settings, viewWithPods(t))
 			if err != nil {
 				t.Fatal(err)
 			}
 			source.poll(t.Context(), []string{"web"})
+			failing.Store(true)
 			source.poll(t.Context(), []string{"web"})
 			held, _ := source.Rates("web", time.Now().Add(4*time.Minute))
 			if diff := cmp.Diff(ByLocality{locality.Parse("eu/a"): 30, locality.Parse("eu/b"): 10}, held); diff != "" {
