@@ -15,8 +15,10 @@ clientConfig:
 name: zonewarden
 labels:
   {{- include "zonewarden.labels" . | nindent 2 }}
-{{- if eq .Values.tls.mode "certManager" }}
 annotations:
+  {{- /* AKS would edit each namespaceSelector, and Helm's server-side apply then fails with a conflict. */}}
+  admissions.enforcer/disabled: "true"
+{{- if eq .Values.tls.mode "certManager" }}
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/zonewarden
 {{- end }}
 {{- end }}
@@ -35,6 +37,10 @@ rules:
 - key: kubernetes.io/metadata.name
   operator: NotIn
   values: {{ include "zonewarden.excludedNamespaces" . }}
+{{- /* AKS's own namespaces, which its enforcer no longer excludes for us. */}}
+- key: kubernetes.azure.com/managedby
+  operator: NotIn
+  values: [aks]
 {{- end }}
 
 {{/* Selects the namespaces that are in one of `modes`, by their label or, lacking a valid one, by the default. */}}
