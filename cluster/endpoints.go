@@ -26,7 +26,10 @@ const (
 // Service is a Kubernetes Service or a ServiceEntry, with its endpoints.
 type Service struct {
 	Key
-	Kind         Kind
+	Metadata
+	Kind Kind
+	// Selector is a Service's selector, or an entry's workloadSelector.
+	Selector     map[string]string
 	Resolution   Resolution
 	Distribution locality.TrafficDistribution
 	Ports        []uint32

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/locality"
@@ -16,6 +17,7 @@ import (
 type entry struct {
 	key          Key
 	created      string
+	metadata     Metadata
 	hosts        []string
 	exportTo     []string
 	resolution   Resolution
@@ -33,8 +35,10 @@ func (v *View) putEntry(key Key, object []byte) error {
 	in.Object(gjson.ParseBytes(object), func(key string, field gjson.Result) {
 		switch key {
 		case "metadata":
+			annotations := in.StringMap(field.Get("annotations"))
+			e.metadata = newMetadata(types.UID(field.Get("uid").Str), in.StringMap(field.Get("labels")), annotations)
 			e.created = field.Get("creationTimestamp").Str
-			e.distribution = parseDistribution(field.Get("annotations." + gjson.Escape(distributionAnnotation)).Str)
+			e.distribution = parseDistribution(annotations[distributionAnnotation])
 		case "spec":
 			in.Object(field, func(key string, field gjson.Result) { e.readField(&in, key, field) })
 		}
@@ -159,6 +163,7 @@ func (v *View) resolveEntry(e *entry) *Service {
 	}
 	return &Service{
 		Key: e.key, Kind: ServiceEntries, Resolution: e.resolution, Ports: e.ports,
+		Metadata: e.metadata, Selector: e.selector,
 		Distribution: cmp.Or(e.distribution, ns.distribution),
 		all:          newEndpointSet(endpoints),
 	}

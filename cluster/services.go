@@ -21,6 +21,7 @@ type service struct {
 	host string
 
 	exists     bool
+	metadata   Metadata
 	resolution Resolution
 	selector   map[string]string
 	exportTo   []string
@@ -77,6 +78,7 @@ func (v *View) setService(key Key, object *corev1.Service) {
 	default:
 		s.resolution = Static
 	}
+	s.metadata = newMetadata(object.UID, object.Labels, object.Annotations)
 	s.selector = object.Spec.Selector
 	s.aliasOf = strings.TrimSuffix(object.Spec.ExternalName, ".")
 	s.exportTo = destinationrule.SplitList(object.Annotations["networking.istio.io/exportTo"])
@@ -158,6 +160,7 @@ func (v *View) resolveService(s *service) *Service {
 	ns := v.peek(s.key.Namespace)
 	resolved := &Service{
 		Key: s.key, Kind: Services, Resolution: s.resolution, AliasOf: s.aliasOf,
+		Metadata: s.metadata, Selector: s.selector,
 		Distribution: ptr.Deref(s.distribution, ns.distribution),
 		Ports:        slices.Sorted(maps.Keys(s.ports)),
 		all:          newEndpointSet(v.serviceEndpoints(s, func(slice) bool { return true })),

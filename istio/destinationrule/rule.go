@@ -3,6 +3,7 @@ package destinationrule
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -13,6 +14,9 @@ import (
 
 // Group is the API group of DestinationRules. Its three versions share one schema.
 const Group = "networking.istio.io"
+
+// RevisionLabel names the revision of istiod that an object belongs to.
+const RevisionLabel = "istio.io/rev"
 
 // MaxPolicies bounds the combinations of subset and port in one rule, which grow as a product.
 const MaxPolicies = 20000
@@ -25,8 +29,13 @@ type Rule struct {
 	Created string
 	// Controlled is set when a controller owns the rule.
 	Controlled   bool
+	Controller   Owner
 	BalanceLabel string
-	Annotations  Annotations
+	// Revision is the label istio.io/rev. Other revisions of istiod ignore a rule that has one.
+	Revision    string
+	Annotations Annotations
+	// OurLabels and OurAnnotations list the keys that begin with our name, known or not.
+	OurLabels, OurAnnotations []string
 
 	// Spec is what Istio sees. Written is what the user wrote: Spec without the balancer's
 	// additions, once weights.Strip has taken them out. It is the same pointer when there are none.
@@ -45,9 +54,14 @@ type Rule struct {
 	SpecJSON, WrittenJSON string
 }
 
+// Owner is an entry of ownerReferences.
+type Owner struct {
+	APIVersion, Kind, Name, UID string
+}
+
 // Annotations holds the values of our annotations.
 type Annotations struct {
-	Ignore, MaxOverloadPercent, MaxRatePerEndpoint, Callers, Drain string
+	Ignore, MaxOverloadPercent, MaxRatePerEndpoint, Callers, Drain, Standby, Health string
 	// Weights is the balancer's mark.
 	Weights string
 }
@@ -94,11 +108,6 @@ func (r *Rule) ConcernsLocality() bool {
 	return r.BalanceLabel != ""
 }
 
-var (
-	balanceLabelPath = gjson.Escape(keys.Balance)
-	ourAnnotations   = gjson.Escape("zonewarden.io/") + "*"
-)
-
 func (in *reader) metadata(value gjson.Result, rule *Rule) {
 	in.Object(value, func(key string, field gjson.Result) {
 		switch key {
@@ -113,20 +122,52 @@ func (in *reader) metadata(value gjson.Result, rule *Rule) {
 		case "creationTimestamp":
 			rule.Created = in.String(field)
 		case "ownerReferences":
-			rule.Controlled = in.Controlled(field)
+			in.owners(field, rule)
 		case "labels":
-			rule.BalanceLabel = in.String(in.Opaque(field).Get(balanceLabelPath))
+			in.labels(field, rule)
 		case "annotations":
 			// Looking first spares most rules the unescaping of kubectl's copy of the manifest.
-			if in.Opaque(field).Get(ourAnnotations).Exists() {
-				in.annotations(field, &rule.Annotations)
+			if in.Opaque(field).Get(keys.Name + "*").Exists() {
+				in.annotations(field, rule)
 			}
 		}
 	})
 }
 
-func (in *reader) annotations(value gjson.Result, into *Annotations) {
+func (in *reader) owners(value gjson.Result, rule *Rule) {
+	in.List(value, func(_ int, owner gjson.Result) {
+		if in.Bool(in.Opaque(owner).Get("controller")) {
+			rule.Controlled = true
+			rule.Controller = Owner{
+				APIVersion: owner.Get("apiVersion").Str,
+				Kind:       owner.Get("kind").Str,
+				Name:       owner.Get("name").Str,
+				UID:        owner.Get("uid").Str,
+			}
+		}
+	})
+}
+
+func (in *reader) labels(value gjson.Result, rule *Rule) {
 	in.Object(value, func(key string, field gjson.Result) {
+		if strings.HasPrefix(key, keys.Name) {
+			rule.OurLabels = append(rule.OurLabels, key)
+		}
+		switch key {
+		case keys.Balance:
+			rule.BalanceLabel = in.String(field)
+		case RevisionLabel:
+			rule.Revision = in.String(field)
+		}
+	})
+}
+
+func (in *reader) annotations(value gjson.Result, rule *Rule) {
+	into := &rule.Annotations
+	in.Object(value, func(key string, field gjson.Result) {
+		if strings.HasPrefix(key, keys.Name) {
+			rule.OurAnnotations = append(rule.OurAnnotations, key)
+		}
 		switch key {
 		case keys.Ignore:
 			into.Ignore = in.String(field)
@@ -138,6 +179,10 @@ func (in *reader) annotations(value gjson.Result, into *Annotations) {
 			into.Callers = in.String(field)
 		case keys.Drain:
 			into.Drain = in.String(field)
+		case keys.Standby:
+			into.Standby = in.String(field)
+		case keys.Health:
+			into.Health = in.String(field)
 		case keys.Weights:
 			into.Weights = in.String(field)
 		}

@@ -149,6 +149,10 @@ func (in *reader) blockField(key string, field gjson.Result, block *locality.Blo
 		block.Balancer = in.loadBalancer(field)
 	case "outlierDetection":
 		block.Outlier = in.outlierDetection(field)
+	case "tls":
+		block.HasTLS = true
+	case "connectionPool":
+		block.HasConnectionPool = true
 	}
 }
 
@@ -160,6 +164,10 @@ func (in *reader) loadBalancer(value gjson.Result) *locality.LoadBalancer {
 			balancer.Passthrough = in.String(field) == "PASSTHROUGH"
 		case "consistentHash":
 			balancer.ConsistentHash = in.Opaque(field).Exists()
+		case "backendUtilization":
+			balancer.BackendUtilization = in.Opaque(field).Exists()
+		case "warmup", "warmupDurationSecs":
+			balancer.Warmup = true
 		case "localityLbSetting":
 			balancer.Locality = in.setting(field)
 		case "zoneAwareLbSetting":
@@ -222,7 +230,8 @@ func (in *reader) failover(value gjson.Result) (failover locality.RegionFailover
 func (in *reader) outlierDetection(value gjson.Result) *locality.OutlierDetection {
 	outlier := &locality.OutlierDetection{}
 	// Envoy counts 5xx answers unless told not to, and local failures once they are split off.
-	serverErrors, gatewayErrors, localFailures := true, false, false
+	serverErrors := true
+	var gatewayErrors, localFailures, failurePercentage bool
 	in.Object(value, func(key string, field gjson.Result) {
 		switch key {
 		case "consecutive5xxErrors":
@@ -231,12 +240,14 @@ func (in *reader) outlierDetection(value gjson.Result) *locality.OutlierDetectio
 			gatewayErrors = in.Int(field) > 0
 		case "splitExternalLocalOriginErrors":
 			localFailures = in.Bool(field)
+		case "failurePercentageThreshold":
+			failurePercentage = in.Int(field) > 0
 		case "maxEjectionPercent":
 			outlier.MaxEjectionPercent = in.Int(field)
 		case "minHealthPercent":
 			outlier.MinHealthPercent = in.Int(field)
 		}
 	})
-	outlier.Passive = !serverErrors && !gatewayErrors && !localFailures
+	outlier.Passive = !serverErrors && !gatewayErrors && !localFailures && !failurePercentage
 	return outlier
 }

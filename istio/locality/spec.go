@@ -36,10 +36,11 @@ type Block struct {
 	// Owner tells a rule's own blocks from those that it shares with a sibling rule.
 	Owner *Spec
 	// Scope names the block by content; Place names it by list index.
-	Scope    Scope
-	Place    Place
-	Balancer *LoadBalancer
-	Outlier  *OutlierDetection
+	Scope                     Scope
+	Place                     Place
+	Balancer                  *LoadBalancer
+	Outlier                   *OutlierDetection
+	HasTLS, HasConnectionPool bool
 }
 
 // Scope is a subset and a port. The zero values stand for no subset, and for any port that has
@@ -88,8 +89,12 @@ func (p Place) String() string {
 type LoadBalancer struct {
 	Passthrough    bool
 	ConsistentHash bool
-	Locality       *Setting
-	ZoneAware      *Setting
+	// BackendUtilization is set when the endpoints' own load reports weigh them. It is new in Istio 1.32.
+	BackendUtilization bool
+	// Warmup is set by warmup and by warmupDurationSecs.
+	Warmup    bool
+	Locality  *Setting
+	ZoneAware *Setting
 }
 
 // Setting is a localityLbSetting or a zoneAwareLbSetting.
