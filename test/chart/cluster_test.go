@@ -26,6 +26,7 @@ func TestOnAnAPIServer(t *testing.T) {
 	t.Run("pods are restricted", func(t *testing.T) { testPodSecurity(t, cluster) })
 	t.Run("namespace modes", func(t *testing.T) { testNamespaceModes(t, cluster) })
 	t.Run("match conditions", func(t *testing.T) { testMatchConditions(t, cluster) })
+	t.Run("harmless updates", func(t *testing.T) { testHarmlessUpdates(t, cluster) })
 	t.Run("permissions", func(t *testing.T) { testPermissions(t, cluster) })
 }
 
@@ -98,8 +99,8 @@ func testPermissions(t *testing.T, cluster *controlplane.Cluster) {
 		{Verb: "create", Resource: "pods", Namespace: namespace},
 		{Verb: "patch", Resource: "namespaces", Name: "default"},
 		{Verb: "patch", Group: "apps", Resource: "deployments", Namespace: "default", Name: "web"},
-		{Verb: "create", Group: "networking.istio.io", Resource: "destinationrules", Namespace: "default"},
-		{Verb: "delete", Group: "networking.istio.io", Resource: "destinationrules", Namespace: "default", Name: "web"},
+		{Verb: "deletecollection", Group: "networking.istio.io", Resource: "destinationrules", Namespace: "default"},
+		{Verb: "list", Group: "rbac.authorization.k8s.io", Resource: "clusterroles"},
 		{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: "other"},
 		{Verb: "patch", Group: webhooks, Resource: "mutatingwebhookconfigurations", Name: "istio-sidecar-injector"},
 		{Verb: "create", Group: webhooks, Resource: "validatingwebhookconfigurations"},

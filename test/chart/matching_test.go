@@ -101,7 +101,7 @@ func testMatchConditions(t *testing.T, cluster *controlplane.Cluster) {
 	if err := balancer.Update(t.Context(), rule); err != nil {
 		t.Fatalf("the balancer depends on a webhook: %v", err)
 	}
-	rule.SetAnnotations(nil)
+	rule.SetAnnotations(map[string]string{"zonewarden.io/weights": "forged"})
 	must(t, stoppedBy(mutator, cluster.Client.Update(t.Context(), rule)))
 	must(t, cluster.Client.Delete(t.Context(), rule))
 }

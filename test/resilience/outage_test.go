@@ -52,12 +52,14 @@ func testOutage(t *testing.T, s *site) {
 	must(t, applies("trial", rule("bad", "db", badPolicy))(t.Context()))
 	must(t, applies("kube-system", rule("bad", "db", badPolicy))(t.Context()))
 	expectRefusal("shop", rule("good", "db", goodPolicy))
-	expectRefusal("shop", balancedRule)
+	must(t, applies("shop", balancedRule)(t.Context()))
+	edited := strings.Replace(balancedRule, "host: web", "host: api", 1)
+	expectRefusal("shop", edited)
 
-	scripts := scriptsUnder(t, "The escape hatch", 3) // For one namespace, for the cluster, and to undo both.
+	scripts := scriptsUnder(t, "outages.md", "The escape hatch", 3) // For one namespace, for the cluster, and to undo both.
 	s.runScript(t, scripts[0])
-	eventually(t, applies("shop", balancedRule))
-	expectRefusal("other", balancedRule)
+	eventually(t, applies("shop", edited))
+	expectRefusal("other", edited)
 
 	s.runScript(t, scripts[1])
 	must(t, applies("other", rule("bad", "db", badPolicy))(t.Context()))
@@ -75,7 +77,7 @@ func testOutage(t *testing.T, s *site) {
 func testUninstallByHand(t *testing.T, s *site) {
 	s.addBalancedService(t, "abandoned")
 	s.release.Stop()
-	s.runScript(t, scriptsUnder(t, "Upgrade, rollback and uninstall", 1)[0])
+	s.runScript(t, scriptsUnder(t, "operations.md", "Upgrade, rollback and uninstall", 1)[0])
 	must(t, unweighted(s.webRule(t, "abandoned")))
 }
 
@@ -92,9 +94,9 @@ func readRepoFile(t *testing.T, path ...string) string {
 }
 
 // scriptsUnder returns the shell blocks in one section of the manual.
-func scriptsUnder(t *testing.T, heading string, want int) []string {
+func scriptsUnder(t *testing.T, page, heading string, want int) []string {
 	t.Helper()
-	_, section, _ := strings.Cut(manual(t), "\n## "+heading+"\n")
+	_, section, _ := strings.Cut(readRepoFile(t, "docs", page), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	var scripts []string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {

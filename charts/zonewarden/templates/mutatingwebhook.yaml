@@ -5,21 +5,24 @@ metadata:
 webhooks:
   {{- include "zonewarden.spreadWebhooks" . }}
 
-  {{- /* Closed in warn mode too: an unseen apply could strip a subset's weights and leave it under the service's. */}}
-  - name: weights.destinationrules.zonewarden.io
-    failurePolicy: Fail
-    timeoutSeconds: 5
-    {{- include "zonewarden.webhook" (dict "root" . "path" "/mutate-destinationrule") | nindent 4 }}
-    {{- include "zonewarden.destinationRules" (list "CREATE" "UPDATE") | nindent 4 }}
-    {{- include "zonewarden.namespacesInModes" (dict "root" . "modes" (list "enforce" "warn")) | nindent 4 }}
+  {{- /* Closed in warn mode too, but for harmless updates: an unseen edit could leave weights on another host. */}}
+  {{- range $harmless := list false true }}
+  - name: {{ $harmless | ternary "harmless" "weights" }}.destinationrules.zonewarden.io
+    failurePolicy: {{ $harmless | ternary "Ignore" "Fail" }}
+    timeoutSeconds: {{ $harmless | ternary 2 5 }}
+    {{- include "zonewarden.webhook" (dict "root" $ "path" "/mutate-destinationrule") | nindent 4 }}
+    {{- include "zonewarden.destinationRules" ($harmless | ternary (list "UPDATE") (list "CREATE" "UPDATE")) | nindent 4 }}
+    {{- include "zonewarden.namespacesInModes" (dict "root" $ "modes" (list "enforce" "warn")) | nindent 4 }}
     matchConditions:
       - name: not-by-zonewarden
         expression: |-
-          !({{ include "zonewarden.cel.byZonewarden" . }})
+          !({{ include "zonewarden.cel.byZonewarden" $ }})
       - name: has-weights
         expression: |-
           {{ include "zonewarden.cel.hasWeights" "object" }} ||
           (oldObject != null && {{ include "zonewarden.cel.hasWeights" "oldObject" }})
+      {{- include "zonewarden.ifHarmless" $harmless | nindent 6 }}
+  {{- end }}
 
   {{- /* Leaves fields with their owners when the balancer writes. Open and brief, so that it never holds weights up. */}}
   - name: ownership.destinationrules.zonewarden.io

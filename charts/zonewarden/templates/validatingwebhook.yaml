@@ -3,14 +3,14 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "zonewarden.webhookMetadata" . | nindent 2 }}
 webhooks:
-  {{- /* Nothing is denied in warn mode, so an outage must not deny anything there either. */}}
-  {{- range $mode, $failurePolicy := dict "enforce" "Fail" "warn" "Ignore" }}
-  - name: {{ $mode }}.destinationrules.zonewarden.io
-    failurePolicy: {{ $failurePolicy }}
-    timeoutSeconds: 5
+  {{- /* An outage refuses only what could be denied: nothing in warn mode, and no harmless update. */}}
+  {{- range $name := list "enforce" "harmless" "warn" }}
+  - name: {{ $name }}.destinationrules.zonewarden.io
+    failurePolicy: {{ eq $name "enforce" | ternary "Fail" "Ignore" }}
+    timeoutSeconds: {{ eq $name "harmless" | ternary 2 5 }}
     {{- include "zonewarden.webhook" (dict "root" $ "path" "/validate-destinationrule") | nindent 4 }}
-    {{- include "zonewarden.destinationRules" (list "CREATE" "UPDATE") | nindent 4 }}
-    {{- include "zonewarden.namespacesInModes" (dict "root" $ "modes" (list $mode)) | nindent 4 }}
+    {{- include "zonewarden.destinationRules" (eq $name "harmless" | ternary (list "UPDATE") (list "CREATE" "UPDATE")) | nindent 4 }}
+    {{- include "zonewarden.namespacesInModes" (dict "root" $ "modes" (list (eq $name "warn" | ternary "warn" "enforce"))) | nindent 4 }}
     matchConditions:
       - name: not-by-zonewarden
         expression: |-
@@ -18,4 +18,7 @@ webhooks:
       - name: about-locality
         expression: |-
           {{- include "zonewarden.cel.aboutLocality" $ | nindent 10 }}
+      {{- if ne $name "warn" }}
+      {{- include "zonewarden.ifHarmless" (eq $name "harmless") | nindent 6 }}
+      {{- end }}
   {{- end }}
