@@ -16,32 +16,47 @@ var blackHole = Check{
 }
 
 func checkBlackHole(s *ruleSubject) (found findings) {
-	for i := range s.routes {
-		p := &s.routes[i]
-		if !p.hasOwnWeights() || !s.inForce(p) || !s.owns(p.BalancerFrom) {
-			continue
-		}
-		ready := readyLocalities(p.endpoints)
+	for _, p := range s.active {
+		ready := readyLocalities(p)
 		if len(ready) == 0 {
 			continue
 		}
-		hasEndpoint := func(weight locality.Weight) bool { return weight.To.MatchesAny(ready) }
-		for index := range p.Setting().Distribute {
-			row := rowOf(p.BalancerFrom, index)
-			if slices.ContainsFunc(row.To, hasEndpoint) || !s.hasCallers(row) {
+		setting := &p.Routing.Setting
+		hasEndpoint := func(weight locality.Weight) bool { return weight.To.MatchesAny(ready) || s.mayBeRemote(weight.To) }
+		for index, row := range setting.Distribute {
+			if slices.ContainsFunc(row.To, hasEndpoint) || !s.hasCallers(setting, index) {
 				continue
 			}
-			found.add(Fault{Scope: p.Scope, Subject: string(row.From)}, row.path()+".to",
-				"no ready endpoint%s is in these localities, so calls from %s fail. Add a locality that has one, such as %s.",
-				of(p.Scope), quote(row.From), quote(ready[0].WholeZone().Pattern()))
+			fault := Fault{Scope: p.Scope, Subject: string(row.From)}
+			if p.Routing.Source == locality.FromMesh {
+				found.add(fault, s.localityPath(p),
+					"the mesh's distribute applies here, and no ready endpoint%s is where it sends calls from %s, so they fail. "+
+						"Give this rule a localityLbSetting of its own, or one with enabled: false.", of(p.Scope), quote(row.From))
+			} else if s.owns(p.BalancerFrom) {
+				found.add(fault, rowOf(p.BalancerFrom, index).path()+".to",
+					"no ready endpoint%s is in these localities, so calls from %s fail. %s",
+					of(p.Scope), quote(row.From), blackHoleFix(ready))
+			}
 		}
 	}
 	return found
 }
 
-func readyLocalities(endpoints []locality.Endpoints) []locality.Locality {
-	ready := make([]locality.Locality, 0, len(endpoints))
-	for _, group := range endpoints {
+func blackHoleFix(ready []locality.Locality) string {
+	at := slices.IndexFunc(ready, func(l locality.Locality) bool { return l.Region != "" })
+	if at < 0 {
+		return `The endpoints have no locality, which only "*" matches.`
+	}
+	return "Add a locality that has one, such as " + quote(ready[at].WholeZone().Pattern()) + "."
+}
+
+// readyLocalities lists those that have a ready endpoint, if the route follows weights.
+func readyLocalities(p *route) []locality.Locality {
+	if p.Routing.Mode != locality.Distribute {
+		return nil
+	}
+	ready := make([]locality.Locality, 0, len(p.endpoints))
+	for _, group := range p.endpoints {
 		if group.Ready > 0 {
 			ready = append(ready, group.Locality)
 		}
@@ -50,8 +65,8 @@ func readyLocalities(endpoints []locality.Endpoints) []locality.Locality {
 }
 
 // hasCallers reports whether some known caller would get a row. With no node known, any might.
-func (s *ruleSubject) hasCallers(row writtenRow) bool {
+func (s *ruleSubject) hasCallers(setting *locality.Setting, row int) bool {
 	return len(s.nodes) == 0 || slices.ContainsFunc(s.localities, func(at locality.Locality) bool {
-		return row.From.Matches(at) && row.block.Setting().RowIndex(at) == row.index
+		return setting.Distribute[row].From.Matches(at) && setting.RowIndex(at) == row
 	})
 }

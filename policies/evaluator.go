@@ -42,7 +42,8 @@ func (e *Evaluator) DestinationRule(
 	rule *destinationrule.Rule, old func() *destinationrule.Rule, options Options,
 ) []Finding {
 	mode := e.Mode(rule.Namespace, options.Namespace)
-	if mode == Disabled || !rule.ConcernsLocality() && len(rule.Unknown) == 0 {
+	// Only a rule that does not mention locality can be read though it has too many policies.
+	if mode == Disabled || rule.Spec.PolicyCount() > destinationrule.MaxPolicies {
 		return nil
 	}
 	return e.evaluate(newRuleSubject(rule, old, e.state), mode, options)

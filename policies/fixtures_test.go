@@ -63,3 +63,12 @@ func deployment(spec, podSpec string) string {
 	return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {selector: {matchLabels: {app: web}}, " +
 		"template: {metadata: {labels: {app: web}}, spec: {" + podSpec + "}}, " + spec + "}}"
 }
+
+func mesh(config string) string {
+	return fmt.Sprintf("{kind: ConfigMap, metadata: {name: istio, namespace: istio-system}, data: {mesh: %q}}", config)
+}
+
+const (
+	bareNode       = "{kind: Node, metadata: {name: bare}}"
+	preferSameZone = "{kind: Service, metadata: {name: web, namespace: shop}, spec: {selector: {app: web}, trafficDistribution: PreferSameZone}}"
+)

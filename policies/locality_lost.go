@@ -16,7 +16,7 @@ var localityLost = Check{
 
 func checkLocalityLost(s *ruleSubject) findings {
 	// The balancer programs every scope, and balance-invalid covers those that it cannot.
-	if len(s.routes) == 1 || s.object.Balanced() {
+	if len(s.routes) == 1 || s.balanced {
 		return nil
 	}
 	found := checkDroppedByChild(s)

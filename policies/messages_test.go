@@ -121,7 +121,7 @@ var messageCases = map[string]messageCase{
 	}},
 	"hash in a mesh with locality off": {
 		object: rule("", policy(outlier, "loadBalancer: {consistentHash: {useSourceIp: true}}")),
-		state:  []string{`{kind: ConfigMap, metadata: {name: istio, namespace: istio-system}, data: {mesh: "localityLbSetting: {enabled: false}"}}`},
+		state:  []string{mesh("localityLbSetting: {enabled: false}")},
 	},
 	"near misses": {object: rows(row("eu-1a", "eu/eu-1b/*: 50, eu/eu-1x/*: 25, mars/*: 25"), anywhere), state: zones(2, 2, 2), want: []string{
 		"warn [unknown-locality] " + at + `.distribute[0].from: "eu-1a" is a zone; write "eu/eu-1a/*". As it stands it matches nothing.`,
@@ -144,7 +144,61 @@ var messageCases = map[string]messageCase{
 		"warn [uncovered-source] " + at + `.distribute: no row matches callers in "eu/eu-1b", "eu/eu-1c", so they send to every zone. Add rows for them, or a last row from "*".`,
 	}},
 	"the last pod": {object: rule("", policy(outlier)), state: zones(1, 4, 4), want: []string{
-		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load. Label the Deployment zonewarden.io/spread=strict, or this rule zonewarden.io/balance=enabled.`,
+		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict, or label this rule zonewarden.io/balance=enabled.`,
+	}},
+	"overloaded, and the label would be refused": {object: rule("ownerReferences: [{controller: true}]", policy(outlier)), state: zones(1, 4, 4), want: []string{
+		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict.`,
+	}},
+	"overloaded by the Service's preference": {object: rule("", policy("tls: {}")), state: append(zones(1, 4, 4), preferSameZone), want: []string{
+		`warn [zone-overload] spec.host: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict.`,
+	}},
+	"uneven pods, and no locality": {object: rule("", policy("tls: {}")), state: zones(1, 4, 4)},
+	"hash under the Service's preference": {object: rule("", policy("loadBalancer: {consistentHash: {useSourceIp: true}}")), state: []string{preferSameZone}, want: []string{
+		"warn [hash-with-locality] spec.trafficPolicy.loadBalancer.consistentHash: locality is on, so one key reaches different pods from different zones. Set localityLbSetting.enabled: false.",
+	}},
+	"the mesh's black hole": {
+		object: rule("", policy("tls: {}")),
+		state:  append(zones(2, 2, 0), mesh("localityLbSetting: {distribute: [{from: eu/eu-1c/*, to: {eu/eu-1c/*: 100}}]}")), want: []string{
+			`warn [black-hole] spec.host: the mesh's distribute applies here, and no ready endpoint is where it sends calls from "eu/eu-1c/*", so they fail. Give this rule a localityLbSetting of its own, or one with enabled: false.`,
+		}},
+	"balanced with the default cap": {object: rule(label, policy("outlierDetection: {}")), state: zones(2, 2, 2), want: []string{
+		"warn [ejection-cap] spec.trafficPolicy.outlierDetection.maxEjectionPercent: at most 10% of the pods can be ejected, so a failing zone keeps its traffic. Set it to 34 or more.",
+	}},
+	"a row holds three of four zones": {object: rule(label, policy("outlierDetection: {maxEjectionPercent: 40}")), state: zones(4, 2, 2, 2), want: []string{
+		"warn [ejection-cap] spec.trafficPolicy.outlierDetection.maxEjectionPercent: at most 40% of the pods can be ejected, so a failing zone keeps its traffic. Set it to 50 or more.",
+	}},
+	"the mesh's failover and the default cap": {object: rule("", policy("outlierDetection: {}")), state: []string{mesh("localityLbSetting: {failover: [{from: eu, to: us}]}")}, want: []string{
+		"warn [ejection-cap] spec.trafficPolicy.outlierDetection.maxEjectionPercent: at most 10% of the pods can be ejected, so a failing zone keeps its traffic. Set it to 34 or more.",
+	}},
+	"a circuit breaker alone": {object: rule("", policy("outlierDetection: {}")), state: []string{bareNode}},
+	"a cloud's zones, with no node": {object: rows(row("us-east-1a/*", "us-east-1/us-east-1a/*: 50, europe-west4-b: 50")), want: []string{
+		"warn [unknown-locality] " + at + `.distribute[0].from: "us-east-1a" is a zone; write "us-east-1/us-east-1a/*". As it stands it matches nothing.`,
+		"warn [unknown-locality] " + at + `.distribute[0].to["europe-west4-b"]: "europe-west4-b" is a zone; write "europe-west4/europe-west4-b/*". As it stands it matches nothing.`,
+	}},
+	"a region named like a cloud's zone": {
+		object: rule("", policy(outlier, setting("failover: [{from: eastus-1, to: eu}]"))),
+		state:  append(zones(2, 2, 2)[:4], "{kind: Node, metadata: {name: x, labels: {topology.kubernetes.io/region: eastus-1, topology.kubernetes.io/zone: x}}}"),
+	},
+	"the nearest name is taken": {object: rows(row("*", "eu/eu-1a/*: 50, eu/eu-1b/*: 50")), state: zones(2), want: []string{
+		"warn [unknown-locality] " + at + `.distribute[0].to["eu/eu-1b/*"]: "eu/eu-1b/*" matches no node or entry, so it has no effect. Correct it, unless it is in another cluster.`,
+	}},
+	"no node has a zone": {object: rule("", policy(outlier, setting(""))), state: []string{bareNode}, want: []string{
+		"warn [locality-unlabelled] " + at + ": no node has a zone, so locality does nothing. Label the nodes with topology.kubernetes.io/region and topology.kubernetes.io/zone.",
+	}},
+	"AKS without zones": {
+		object: rule(label, policy(outlier)),
+		state:  []string{`{kind: Node, metadata: {name: x, labels: {topology.kubernetes.io/region: eastus, topology.kubernetes.io/zone: "0"}}}`}, want: []string{
+			"warn [locality-unlabelled] spec.trafficPolicy.outlierDetection: no node has a zone, so locality does nothing. Label the nodes with topology.kubernetes.io/region and topology.kubernetes.io/zone.",
+		}},
+	"a pod outside the zones": {
+		object: rule(label, policy(outlier)),
+		state:  append(zones(2, 2, 2), bareNode, "{kind: Pod, metadata: {name: x, namespace: shop, labels: {app: web}}, spec: {nodeName: bare}}"), want: []string{
+			"warn [locality-unlabelled] spec.trafficPolicy.outlierDetection: some pods run on nodes that have no zone, so callers in a zone pass them over. Label every node with topology.kubernetes.io/region and topology.kubernetes.io/zone.",
+		}},
+	"an idle node outside the zones": {object: rule(label, policy(outlier)), state: append(zones(2, 2, 2), bareNode)},
+	"priorities": {object: rule("", policy(outlier, setting("failoverPriority: [app=web, rack, kubernetes.io/hostname, app=shop]"))), state: zones(2, 2, 2), want: []string{
+		"warn [priority-ineffective] " + at + `.failoverPriority[1]: no pod of the service has the label "rack", so it ranks none above another. Istio copies only topology labels and the hostname from nodes: put it on the pods.`,
+		"warn [priority-ineffective] " + at + `.failoverPriority[3]: "app" is repeated, and Istio gives every mention the last value, so the list sets no order among values. Name each key once; to order regions, use failover.`,
 	}},
 	"an older sibling": {object: rule("", policy(outlier)), state: append(zones(1, 4, 4), rule(`name: first, namespace: shop, creationTimestamp: "2026-01-01T00:00:00Z"`, policy("tls: {}"))), want: []string{
 		`warn [shadowed-rule] spec.trafficPolicy: DestinationRule "shop/first" comes first and has a trafficPolicy for this host, so this one has no effect. Merge the two.`,

@@ -15,7 +15,12 @@ type ruleSubject struct {
 	old        func() *destinationrule.Rule
 	oldSubject *ruleSubject
 
+	// concernsLocality is set when the rule mentions locality, or the Service or the mesh turns it on.
 	concernsLocality bool
+	// balanced is set when the rule has the balance label, or inherits it.
+	balanced bool
+	// spansClusters is set when the host may have endpoints in clusters that we cannot see.
+	spansClusters bool
 	// spec is what the user wrote. The balancer's weights are not theirs to answer for.
 	spec *locality.Spec
 	// written lists the blocks of spec that hold a localityLbSetting, and rows all their rows.
@@ -27,6 +32,8 @@ type ruleSubject struct {
 	// subsets inherit is reported once.
 	routes   []route
 	distinct []*route
+	// active has the routes that use locality and are in force.
+	active []*route
 
 	state    *cluster.View
 	stale    bool
@@ -57,6 +64,7 @@ func (p *route) hasOwnWeights() bool {
 func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule, state *cluster.View) *ruleSubject {
 	s := &ruleSubject{object: rule, old: old, spec: rule.Written, state: state, stale: state.Stale()}
 	s.concernsLocality = rule.ConcernsLocality()
+	s.balanced = rule.Balanced()
 	s.addRows()
 	traffic := state.TrafficIfStored(rule)
 	s.host, s.service, s.standing = traffic.Host, traffic.Service, traffic.Rules
@@ -85,6 +93,10 @@ func (s *ruleSubject) addRoutes(routes []cluster.Route) {
 		if pair := [2]*locality.Block{p.BalancerFrom, p.OutlierFrom}; s.hasPartIn(p) && !seen[pair] {
 			seen[pair] = true
 			s.distinct = append(s.distinct, p)
+		}
+		if p.Routing.Mode != locality.Even && !p.Unused && s.inForce(p) {
+			s.active = append(s.active, p)
+			s.concernsLocality = true
 		}
 	}
 }
@@ -143,9 +155,40 @@ func (s *ruleSubject) effective(mode locality.Mode) []*locality.Block {
 	return blocks
 }
 
-// inForce reports whether the rule's own callers use a policy: it is ours, and not shadowed.
+// inForce reports whether the rule's own callers use a route, and the rule answers for it. Where
+// no rule has a block for it, the Service or the mesh decides, and this rule could overrule them.
 func (s *ruleSubject) inForce(p *route) bool {
-	return s.hasPartIn(p) && s.applies && (s.spec.Policy == nil || s.object.SameObject(s.standing.PolicyOwner()))
+	if !s.applies || s.spec.Policy != nil && !s.object.SameObject(s.standing.PolicyOwner()) {
+		return false
+	}
+	return s.hasPartIn(p) || p.BalancerFrom == nil && p.OutlierFrom == nil
+}
+
+// askedFor reports whether someone has chosen locality for a route. It is false for the failover
+// that outlierDetection brings unasked in a stock mesh.
+func (s *ruleSubject) askedFor(p *route) bool {
+	setting := &p.Routing.Setting
+	return s.balanced || p.Routing.Source != locality.FromMesh || p.Routing.Mode == locality.ZoneAware ||
+		len(setting.Distribute)+len(setting.Failover)+len(setting.Priority) > 0
+}
+
+// localityPath returns the field of this rule that turns locality on for a route, or else its host.
+func (s *ruleSubject) localityPath(p *route) string {
+	switch {
+	case p.Setting() != nil && s.owns(p.BalancerFrom):
+		return settingPath(p.BalancerFrom)
+	case s.owns(p.OutlierFrom):
+		return p.OutlierFrom.Place.String() + ".outlierDetection"
+	case s.owns(p.BalancerFrom):
+		return p.BalancerFrom.Place.String() + ".loadBalancer"
+	default:
+		return "spec.host"
+	}
+}
+
+// mayBeRemote reports whether a pattern that matches nothing here may match in another cluster.
+func (s *ruleSubject) mayBeRemote(pattern locality.Pattern) bool {
+	return s.spansClusters && !pattern.MatchesAny(s.localities)
 }
 
 func isOff(setting *locality.Setting) bool {

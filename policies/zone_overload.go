@@ -1,6 +1,10 @@
 package policies
 
 import (
+	"slices"
+
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -8,7 +12,7 @@ import (
 var zoneOverload = Check{
 	ID:           "zone-overload",
 	Default:      Warn,
-	Summary:      "With demand that follows the zones' CPU, the hottest pod gets 1.5 times the mean load or more.",
+	Summary:      "The hottest pod gets 1.5 times the mean load or more. The message says where the demand comes from.",
 	NeedsCluster: true,
 	onRule:       checkZoneOverload,
 }
@@ -17,35 +21,59 @@ var zoneOverload = Check{
 const overloaded = 1.5 - 1e-9
 
 func checkZoneOverload(s *ruleSubject) (found findings) {
-	if s.object.Balanced() || len(s.nodes) == 0 {
+	if s.balanced || len(s.nodes) == 0 {
 		return nil
 	}
-	for i := range s.routes {
-		p := &s.routes[i]
+	var callers demand.Demand
+	for _, p := range s.active {
 		// Zone-aware routing guards against this itself, from counts that only the caller has.
-		if len(p.endpoints) < 2 || p.Routing.Mode == locality.ZoneAware || !s.inForce(p) {
+		if len(p.endpoints) < 2 || p.Routing.Mode == locality.ZoneAware || s.sendsAbroad(p) {
 			continue
 		}
-		load, zone := hottestZone(p.Routing.Traffic(s.nodes, p.endpoints), p.endpoints)
-		if load >= overloaded {
-			found.add(Fault{Scope: p.Scope}, s.localityPath(p),
-				"each pod%s in %s gets %.1f times the mean load. Label the Deployment %s=strict, or this rule %s=enabled.",
-				of(p.Scope), quote(zone.String()), load, keys.Spread, keys.Balance)
+		if callers.Source == "" {
+			options, _ := s.object.Options()
+			callers = demand.Of(s.state, demand.Input{Host: s.host, Service: s.service, Options: options})
 		}
+		load, zone := hottestZone(p.Routing.Traffic(callers.For(p.endpoints), p.endpoints), p.endpoints)
+		if load < overloaded {
+			continue
+		}
+		basis := "with demand from " + callers.Source.Description()
+		if callers.Source.Basis() == demand.Guess {
+			basis = "by a guess at demand from " + callers.Source.Description()
+		}
+		found.add(Fault{Scope: p.Scope}, s.localityPath(p), "each pod%s in %s gets %.1f times the mean load, %s. %s",
+			of(p.Scope), quote(zone.String()), load, basis, s.overloadFix(p))
 	}
 	return found
 }
 
-// localityPath returns the field of this rule that turns locality on for a policy.
-func (s *ruleSubject) localityPath(p *route) string {
-	switch {
-	case p.Setting() != nil && s.owns(p.BalancerFrom):
-		return settingPath(p.BalancerFrom)
-	case s.owns(p.OutlierFrom):
-		return p.OutlierFrom.Place.String() + ".outlierDetection"
-	default:
-		return p.Nearest.Place.String() + ".outlierDetection"
+// sendsAbroad reports whether weights name a locality whose pods may be in a cluster that we cannot see.
+func (s *ruleSubject) sendsAbroad(p *route) bool {
+	return s.spansClusters && slices.ContainsFunc(p.Routing.Setting.Distribute, func(row locality.Row) bool {
+		return slices.ContainsFunc(row.To, func(weight locality.Weight) bool { return s.mayBeRemote(weight.To) })
+	})
+}
+
+// overloadFix advises the balance label only where the balancer would act on it.
+func (s *ruleSubject) overloadFix(p *route) string {
+	if p.hasOwnWeights() {
+		return "Change the weights, or add pods there."
 	}
+	fix := "Add pods there"
+	if s.service.Kind == cluster.Services {
+		fix = "Label the workload " + keys.Spread + "=strict"
+	}
+	if !s.couldBeBalanced() {
+		return fix + "."
+	}
+	return fix + ", or label this rule " + keys.Balance + "=enabled."
+}
+
+func (s *ruleSubject) couldBeBalanced() bool {
+	labelled := *s.object
+	labelled.BalanceLabel = "enabled"
+	return len(checkBalance(&labelled)) == 0 && len(checkShadowed(s.object, s.standing)) == 0
 }
 
 // hottestZone takes the mean over the regions in use: one kept idle as a standby is no fault.

@@ -79,7 +79,8 @@ func describe(ctx context.Context, check *policies.Check) (entry Entry, err erro
 
 // run checks one of the entry's examples.
 func (e *Entry) run(ctx context.Context, example string) (*findings.Report, error) {
-	if e.NeedsCluster {
+	// An example that is about nodes brings its own.
+	if e.NeedsCluster && !strings.Contains(example, "\nkind: Node\n") {
 		example += "---\n" + examples.Cluster
 	}
 	sources := snapshot.Sources{Paths: []string{"-"}, Stdin: strings.NewReader(example), Namespace: "shop"}

@@ -30,7 +30,7 @@ func TestEveryRuleHasAFailingAndAFixedExample(t *testing.T) {
 					t.Errorf("(-want +got):\n%s\n%s", diff, example)
 				}
 			}
-			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), "Message:\n\n    spec") {
+			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), "Message:\n\n    "+entry.Message[:4]) {
 				t.Errorf("is not shown in full:\n%s", entry.Text(false))
 			}
 		})
