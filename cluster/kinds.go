@@ -95,6 +95,36 @@ var kindInfos = []kindInfo{
 		remove:    func(v *View, _ Key) { v.setInstallation(nil) },
 		optional:  true,
 	},
+	gatewayKind(Gateways, istioResource("gateways"), func(v *View, key Key, object []byte) {
+		v.gateways.setGateway(key, object)
+	}),
+	routeKind(VirtualServices, istioResource("virtualservices"), (*View).readVirtualService),
+	routeKind(HTTPRoutes, gatewayAPIResource("httproutes"), (*View).readRoute),
+	routeKind(GRPCRoutes, gatewayAPIResource("grpcroutes"), (*View).readRoute),
+}
+
+func gatewayAPIResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: name}
+}
+
+// gatewayKind takes a function that runs under the view's lock, and gets nil for an object that has gone.
+func gatewayKind(kind Kind, resource schema.GroupVersionResource, set func(*View, Key, []byte)) kindInfo {
+	return kindInfo{
+		kind: kind, resource: resource, optional: true,
+		putJSON: func(v *View, key Key, object []byte) error {
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			set(v, key, object)
+			return nil
+		},
+		remove: func(v *View, key Key) { set(v, key, nil) },
+	}
+}
+
+func routeKind(kind Kind, resource schema.GroupVersionResource, read func(*View, Key, []byte) []gatewayRoute) kindInfo {
+	return gatewayKind(kind, resource, func(v *View, key Key, object []byte) {
+		v.gateways.setRoutes(routeSource{kind, key}, read(v, key, object))
+	})
 }
 
 // Kinds lists every kind.

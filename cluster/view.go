@@ -44,6 +44,7 @@ type View struct {
 	installation Installation
 	mesh         mesh
 	nodes        nodeIndex
+	gateways     gatewayIndex
 	namespaces   map[string]*namespace
 	// groupsByLabel indexes the groups of pods of every namespace.
 	groupsByLabel map[label][]*podGroup
@@ -97,6 +98,7 @@ func New(options Options) *View {
 		subscribers:   map[*subscriber]bool{},
 		mesh:          mesh{rootNamespace: options.IstioNamespace},
 		nodes:         newNodeIndex(),
+		gateways:      newGatewayIndex(),
 		namespaces:    map[string]*namespace{},
 		groupsByLabel: map[label][]*podGroup{},
 		entries:       map[string][]*entry{},

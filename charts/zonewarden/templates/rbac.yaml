@@ -20,6 +20,13 @@ rules:
   - apiGroups: [networking.istio.io]
     resources: [serviceentries, workloadentries]
     verbs: [list, watch]
+  # Which gateways call a service.
+  - apiGroups: [networking.istio.io]
+    resources: [gateways, virtualservices]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes]
+    verbs: [list, watch]
   # Their mode and spread labels.
   - apiGroups: [""]
     resources: [namespaces]
