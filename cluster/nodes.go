@@ -11,10 +11,11 @@ import (
 
 type node struct {
 	locality locality.Locality
-	// working is false for a node that runs no callers: one that is down, or of the control plane.
-	working      bool
-	milliCPU     int64
-	hasSpreadKey bool
+	// working is false for a node that takes no ordinary pod: one that is down, cordoned or tainted.
+	working  bool
+	milliCPU int64
+	pool     *nodePool
+	hostname string
 }
 
 type zoneTotals struct {
@@ -22,9 +23,9 @@ type zoneTotals struct {
 }
 
 type nodeIndex struct {
-	byName        map[string]node
-	totals        map[locality.Locality]zoneTotals
-	withSpreadKey int
+	byName map[string]node
+	totals map[locality.Locality]zoneTotals
+	pools  nodePools
 	// regions maps each zone name that a node has ever had to its region, or to "" if it is
 	// ambiguous. It places an endpoint whose node is gone or not yet seen.
 	regions map[string]string
@@ -33,7 +34,12 @@ type nodeIndex struct {
 }
 
 func newNodeIndex() nodeIndex {
-	return nodeIndex{byName: map[string]node{}, totals: map[locality.Locality]zoneTotals{}, regions: map[string]string{}}
+	return nodeIndex{
+		byName:  map[string]node{},
+		totals:  map[locality.Locality]zoneTotals{},
+		pools:   nodePools{byID: map[poolID]*nodePool{}, answers: map[domainsQuery]*Domains{}},
+		regions: map[string]string{},
+	}
 }
 
 func (v *View) setNode(name string, object *corev1.Node) {
@@ -41,19 +47,21 @@ func (v *View) setNode(name string, object *corev1.Node) {
 	previous, existed := index.byName[name]
 	var next node
 	if object != nil {
-		next = readNode(object, v.options.SpreadZoneKey)
+		next = index.read(object)
 		if existed && next == previous {
 			return
 		}
 	}
 	zones := len(index.totals)
-	if existed {
-		index.count(previous, -1)
-		delete(index.byName, name)
-	}
+	// Counting in comes first, so that a pool that the node stays in is not dropped as empty.
 	if object != nil {
 		index.count(next, 1)
 		index.byName[name] = next
+	} else {
+		delete(index.byName, name)
+	}
+	if existed {
+		index.count(previous, -1)
 	}
 	moved := existed && object != nil && next.locality != previous.locality
 	if moved || zones != len(index.totals) {
@@ -64,16 +72,14 @@ func (v *View) setNode(name string, object *corev1.Node) {
 	}
 }
 
-func readNode(object *corev1.Node, spreadKey string) node {
-	_, controlPlane := object.Labels["node-role.kubernetes.io/control-plane"]
-	down := slices.ContainsFunc(object.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
-	})
-	repels := slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool {
-		return t.Effect == corev1.TaintEffectNoSchedule
-	})
-	read := node{locality: locality.OfNode(object.Labels), working: !down && (!controlPlane || !repels)}
-	_, read.hasSpreadKey = object.Labels[spreadKey]
+func (index *nodeIndex) read(object *corev1.Node) node {
+	pool := index.pools.poolOf(object)
+	read := node{
+		locality: locality.OfNode(object.Labels),
+		working:  len(pool.taints) == 0,
+		pool:     pool,
+		hostname: object.Labels[corev1.LabelHostname],
+	}
 	if read.working {
 		read.milliCPU = object.Status.Allocatable.Cpu().MilliValue()
 	}
@@ -91,9 +97,7 @@ func (index *nodeIndex) count(n node, sign int64) {
 	if totals.nodes == 0 {
 		delete(index.totals, n.locality)
 	}
-	if n.hasSpreadKey {
-		index.withSpreadKey += int(sign)
-	}
+	index.pools.count(n.pool, int(sign))
 	if region, seen := index.regions[n.locality.Zone]; !seen {
 		index.regions[n.locality.Zone] = n.locality.Region
 	} else if region != n.locality.Region {
@@ -141,11 +145,4 @@ func (v *View) NodeLocality(name string) (locality.Locality, bool) {
 	defer v.mu.Unlock()
 	n, known := v.nodes.byName[name]
 	return n.locality, known
-}
-
-// NoNodeHasSpreadKey reports whether there are nodes and none has the label that spread uses.
-func (v *View) NoNodeHasSpreadKey() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return len(v.nodes.byName) > 0 && v.nodes.withSpreadKey == 0
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -47,6 +48,13 @@ func (c Constraint) Equal(other Constraint) bool {
 		(c.JSON == other.JSON || jsonread.Equal(gjson.Parse(c.JSON), gjson.Parse(other.JSON)))
 }
 
+// Typed decodes the constraint. A field of the wrong type, which the API server will reject, is left empty.
+func (c Constraint) Typed() corev1.TopologySpreadConstraint {
+	var typed corev1.TopologySpreadConstraint
+	_ = json.Unmarshal([]byte(c.JSON), &typed)
+	return typed
+}
+
 // HonorsTaints reports whether nodeTaintsPolicy is Honor, as it is in all of ours.
 func (c Constraint) HonorsTaints() bool {
 	return gjson.Get(c.JSON, "nodeTaintsPolicy").Str == "Honor"
@@ -60,8 +68,6 @@ func SameConstraints(a, b []Constraint) bool {
 // Misses reports whether the constraint's selector fails to match a pod's labels. A selector
 // that does not parse is left for the API server to reject.
 func (c Constraint) Misses(podLabels map[string]string) bool {
-	var written *metav1.LabelSelector
-	_ = json.Unmarshal([]byte(gjson.Get(c.JSON, "labelSelector").Raw), &written)
-	selector, err := metav1.LabelSelectorAsSelector(written)
+	selector, err := metav1.LabelSelectorAsSelector(c.Typed().LabelSelector)
 	return err == nil && !selector.Matches(labels.Set(podLabels))
 }

@@ -21,8 +21,22 @@ var Deployment = &Kind{
 	RevisionLabel: appsv1.DefaultDeploymentUniqueLabelKey,
 }
 
+// StatefulSet is apps/v1's.
+var StatefulSet = &Kind{
+	Name:          "StatefulSet",
+	Resource:      appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+	RevisionLabel: appsv1.ControllerRevisionHashLabelKey,
+}
+
+// Rollout is Argo Rollouts'. One that has a workloadRef has no template, and so is not Complete.
+var Rollout = &Kind{
+	Name:          "Rollout",
+	Resource:      schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"},
+	RevisionLabel: "rollouts-pod-template-hash",
+}
+
 // Kinds lists every kind of workload.
-var Kinds = []*Kind{Deployment}
+var Kinds = []*Kind{Deployment, StatefulSet, Rollout}
 
 // KindOf returns the kind of workload that a manifest's apiVersion and kind name, or nil.
 func KindOf(apiVersion, name string) *Kind {

@@ -2,6 +2,8 @@
 package workload
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
@@ -23,14 +25,15 @@ type Workload struct {
 	// Mark is the annotation that lists the constraints that we injected.
 	Mark string
 	// Controlled is set when a controller owns the workload.
-	Controlled  bool
-	Selector    gjson.Result
-	Constraints []Constraint
+	Controlled bool
+	// Primary is set when that controller is Flagger, which copies the pod spec from a canary.
+	Primary  bool
+	Selector gjson.Result
+	PodSpec
+	// JSON is the whole object, for the fields that few decisions read.
+	JSON string
 
-	annotations, managedFields      gjson.Result
-	podMetadata, podSpec            gjson.Result
-	nodeName                        string
-	nodeSelector, affinity, volumes gjson.Result
+	annotations, managedFields, podMetadata gjson.Result
 }
 
 var (
@@ -42,7 +45,7 @@ var (
 // Read reads a workload from valid JSON. A value of the wrong type gives a *jsonread.TypeError.
 func (k *Kind) Read(object string) (*Workload, error) {
 	var in jsonread.Reader
-	w := &Workload{Kind: k}
+	w := &Workload{Kind: k, JSON: object}
 	in.Object(gjson.Parse(object), func(key string, field gjson.Result) {
 		switch key {
 		case "metadata":
@@ -73,6 +76,7 @@ func (w *Workload) readMetadata(in *jsonread.Reader, value gjson.Result) {
 			w.Mark = in.String(w.annotations.Get(markPath))
 		case "ownerReferences":
 			w.Controlled = in.Controlled(field)
+			w.Primary = strings.HasPrefix(field.Get("#(controller==true).apiVersion").Str, "flagger.app/")
 		case "managedFields":
 			w.managedFields = field
 		}
@@ -83,31 +87,13 @@ func (w *Workload) readMetadata(in *jsonread.Reader, value gjson.Result) {
 func (w *Workload) readSpec(in *jsonread.Reader, spec gjson.Result) {
 	w.Selector = spec.Get("selector")
 	w.podMetadata = spec.Get("template.metadata")
-	in.At(spec, "template.spec", func(podSpec gjson.Result) { w.readPodSpec(in, podSpec) })
-}
-
-func (w *Workload) readPodSpec(in *jsonread.Reader, value gjson.Result) {
-	w.podSpec = value
-	in.Object(value, func(key string, field gjson.Result) {
-		switch key {
-		case ConstraintsKey:
-			w.Constraints = readConstraints(in, field)
-		case "nodeName":
-			w.nodeName = in.String(field)
-		case "nodeSelector":
-			w.nodeSelector = in.Opaque(field)
-		case "affinity":
-			w.affinity = in.Opaque(field)
-		case "volumes":
-			w.volumes = field
-		}
-	})
+	in.At(spec, "template.spec", func(podSpec gjson.Result) { w.read(in, podSpec) })
 }
 
 // Complete reports whether there is a selector and a pod spec. The API server rejects a
 // workload without them, after mutation and in better words than ours.
 func (w *Workload) Complete() bool {
-	return w.Selector.IsObject() && w.podSpec.IsObject()
+	return w.Selector.IsObject() && w.whole.IsObject()
 }
 
 // HasAnnotations reports whether metadata.annotations exists for a patch to add to.
@@ -129,5 +115,26 @@ func (w *Workload) PodLabels() map[string]string {
 // SamePods reports whether two pod templates are the same, their constraints aside.
 func (w *Workload) SamePods(other *Workload) bool {
 	return jsonread.Equal(w.podMetadata, other.podMetadata) &&
-		(w.podSpec.Raw == other.podSpec.Raw || jsonread.EqualExcept(w.podSpec, other.podSpec, ConstraintsKey))
+		(w.whole.Raw == other.whole.Raw || jsonread.EqualExcept(w.whole, other.whole, ConstraintsKey))
+}
+
+// SelectsOn reports whether the workload's selector uses a label key.
+func (w *Workload) SelectsOn(key string) bool {
+	for label := range w.Selector.Get("matchLabels").Keys() {
+		if label.Str == key {
+			return true
+		}
+	}
+	for expression := range w.Selector.Get("matchExpressions").Values() {
+		if expression.Get("key").Str == key {
+			return true
+		}
+	}
+	return false
+}
+
+// Replicas returns spec.replicas, and false if it is left to the default or to an autoscaler.
+func (w *Workload) Replicas() (int, bool) {
+	replicas := gjson.Get(w.JSON, "spec.replicas")
+	return int(replicas.Int()), replicas.Type == gjson.Number
 }
