@@ -10,7 +10,7 @@ import (
 func (e *Evaluator) Spread(namespace string, labels cluster.Namespace) spread.Policy {
 	return spread.Policy{
 		Config:         &e.config.Spread,
-		Nodes:          e.state,
+		View:           e.state,
 		Exempt:         e.config.ModeOf(namespace, labels) == Disabled,
 		NamespaceLabel: labels.Spread,
 	}

@@ -5,12 +5,16 @@ import (
 	"context"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 const constraintsPointer = "/spec/template/spec/" + workload.ConstraintsKey
+
+var oldMarkPath = "request.oldObject.metadata.annotations." + gjson.Escape(keys.Injected)
 
 func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answer, error) {
 	object, err := request.readDeployment(request.object)
@@ -20,7 +24,12 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 	old := previous[workload.Workload]{request: request, read: request.readDeployment}
 	options := w.options(ctx, request)
 	policy := w.Evaluator.Spread(object.Namespace, options.Namespace)
-	decision := policy.Decide(spread.Request{Object: object, Old: old.get, FieldManager: request.fieldManager})
+	decision := policy.Decide(spread.Request{
+		Object:       object,
+		Old:          old.get,
+		OldMark:      func() string { return request.text(oldMarkPath) },
+		FieldManager: request.fieldManager,
+	})
 	if old.err != nil {
 		return answer{}, old.err
 	}

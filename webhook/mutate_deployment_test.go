@@ -81,6 +81,15 @@ func spreadCases(t *testing.T) map[string]spreadCase {
 	blended := web{mark: softMark, constraints: merged, annotations: lastApplied}
 	injected := &web{mark: softMark, constraints: soft}
 	strictNamespace := []string{namespaceWith("zonewarden.io/spread: strict")}
+	partlyLabelled := []string{
+		"{kind: Node, metadata: {name: one, labels: {pool: new, " + zoneKey + ": a}}}",
+		"{kind: Node, metadata: {name: two, labels: {pool: old}}}",
+	}
+	const unlabelled = "warn [spread] spec.template.spec.topologySpreadConstraints: none added, because the label " + zoneKey +
+		" is missing from 1 of the nodes that the pods can use. Label the nodes, or set zonewarden.io/spread=disabled."
+	karpenter := []string{"{kind: Node, metadata: {name: one, labels: {karpenter.sh/nodepool: general, " + zoneKey + ": a}}}"}
+	const primary = "ownerReferences: [{apiVersion: flagger.app/v1beta1, kind: Canary, controller: true}]"
+	ofCanary := func(constraints string) string { return strings.ReplaceAll(constraints, "app: web", "app: canary") }
 	return map[string]spreadCase{
 		"create":                    {constraints: soft, mark: softMark},
 		"create with annotations":   {object: web{annotations: "team: a"}, constraints: soft, mark: softMark},
@@ -102,21 +111,47 @@ func spreadCases(t *testing.T) map[string]spreadCase {
 			object: web{mark: softMark, constraints: soft, annotations: lastApplied},
 			old:    &web{constraints: theirZone, annotations: lastApplied}, constraints: soft, mark: softMark,
 		},
-		"theirs removed":           {old: &web{constraints: theirs}, constraints: soft, mark: softMark},
-		"theirs misses its pods":   {object: web{constraints: strings.Replace(theirs, "web", "wbe", 1)}, constraints: strings.Replace(theirs, "web", "wbe", 1), lines: []string{ineffective}},
-		"theirs has no selector":   {object: web{constraints: "{topologyKey: rack}"}, constraints: "{topologyKey: rack}", lines: []string{ineffective}},
-		"theirs is narrower":       {object: web{constraints: "{labelSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [front]}]}}"}, constraints: "{labelSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [front]}]}}", lines: []string{ineffective}},
-		"pinned by name":           {object: web{podSpec: "nodeName: one"}},
-		"pinned by selector":       {object: web{podSpec: "nodeSelector: {" + zoneKey + ": a}"}},
-		"pinned by affinity":       {object: web{podSpec: affinity(inZone("a") + ", " + inZone("a"))}},
-		"either of two zones":      {object: web{podSpec: affinity(inZone("a") + ", " + inZone("b"))}, constraints: soft, mark: softMark},
-		"two zones in one term":    {object: web{podSpec: "nodeSelector: {kubernetes.io/os: linux}, " + affinity(inZone("a, b"))}, constraints: soft, mark: softMark},
-		"owned":                    {object: web{metadata: "ownerReferences: [{controller: true}]"}},
-		"owned, not controlled":    {object: web{metadata: "ownerReferences: [{name: x}]"}, constraints: soft, mark: softMark},
-		"claim":                    {state: strictNamespace, object: web{podSpec: claim}},
-		"claim, labelled":          {object: web{podSpec: claim, spread: "strict"}, constraints: strict, mark: strictMark},
-		"no node has a zone":       {state: []string{"{kind: Node, metadata: {name: one}}"}, lines: []string{"warn [spread] spec.template.spec.topologySpreadConstraints: none added, because no node has the label " + zoneKey + ". Label the nodes, or set zonewarden.io/spread=disabled."}},
-		"some nodes have a zone":   {state: append(zones(0), "{kind: Node, metadata: {name: one}}"), constraints: soft, mark: softMark},
+		"theirs removed":                    {old: &web{constraints: theirs}, constraints: soft, mark: softMark},
+		"theirs misses its pods":            {object: web{constraints: strings.Replace(theirs, "web", "wbe", 1)}, constraints: strings.Replace(theirs, "web", "wbe", 1), lines: []string{ineffective}},
+		"theirs has no selector":            {object: web{constraints: "{topologyKey: rack}"}, constraints: "{topologyKey: rack}", lines: []string{ineffective}},
+		"theirs is narrower":                {object: web{constraints: "{labelSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [front]}]}}"}, constraints: "{labelSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [front]}]}}", lines: []string{ineffective}},
+		"pinned by name":                    {object: web{podSpec: "nodeName: one"}},
+		"pinned by selector":                {object: web{podSpec: "nodeSelector: {" + zoneKey + ": a}"}},
+		"pinned by affinity":                {object: web{podSpec: affinity(inZone("a") + ", " + inZone("a"))}},
+		"either of two zones":               {object: web{podSpec: affinity(inZone("a") + ", " + inZone("b"))}, constraints: soft, mark: softMark},
+		"two zones in one term":             {object: web{podSpec: "nodeSelector: {kubernetes.io/os: linux}, " + affinity(inZone("a, b"))}, constraints: soft, mark: softMark},
+		"owned":                             {object: web{metadata: "ownerReferences: [{controller: true}]"}},
+		"owned, not controlled":             {object: web{metadata: "ownerReferences: [{name: x}]"}, constraints: soft, mark: softMark},
+		"claim":                             {state: strictNamespace, object: web{podSpec: claim}},
+		"claim, labelled":                   {object: web{podSpec: claim, spread: "strict"}, constraints: strict, mark: strictMark},
+		"no node has a zone":                {state: []string{"{kind: Node, metadata: {name: one}}"}, lines: []string{"warn [spread] spec.template.spec.topologySpreadConstraints: none added, because no node has the label " + zoneKey + ". Label the nodes, or set zonewarden.io/spread=disabled."}},
+		"some nodes have a zone":            {state: partlyLabelled, lines: []string{unlabelled}},
+		"strict on an unlabelled pool":      {state: partlyLabelled, object: web{spread: "strict", podSpec: "nodeSelector: {pool: old}"}, lines: []string{unlabelled}},
+		"the unlabelled node is not theirs": {state: partlyLabelled, object: web{podSpec: "nodeSelector: {pool: new}"}, constraints: soft, mark: softMark},
+		"strict in one zone": {
+			state: partlyLabelled[:1], object: web{spread: "strict"}, constraints: strict, mark: strictMark,
+			lines: []string{"warn [spread] strict spreads nothing yet: the nodes that the pods can use are all in one zone. Add nodes in another."},
+		},
+		"on Karpenter's nodes":         {state: karpenter},
+		"on Karpenter's nodes to come": {object: web{podSpec: "nodeSelector: {karpenter.sh/nodepool: general}"}},
+		"strict on Karpenter's nodes": {
+			state: karpenter, object: web{spread: "strict"},
+			constraints: strings.Replace(strict, "maxSkew: 3", "maxSkew: 110", 1), mark: strings.Replace(strictMark, ":3:", ":110:", 1),
+		},
+		"a new primary": {object: web{metadata: primary, mark: softMark, constraints: ofCanary(soft)}, constraints: soft, mark: softMark},
+		"a promoted primary": {
+			object: web{metadata: primary, constraints: ofCanary(strict), image: "v2"}, old: &web{metadata: primary, constraints: ofCanary(strict)},
+			constraints: strict, mark: strictMark,
+		},
+		"a primary whose selector is right": {object: web{metadata: primary, mark: softMark, constraints: soft}, constraints: soft, mark: softMark},
+		"a primary, untouched": {
+			object: web{metadata: primary, constraints: soft, annotations: "team: a"}, old: &web{metadata: primary, constraints: soft}, constraints: soft,
+		},
+		"a primary with their own":          {object: web{metadata: primary, constraints: theirs}, constraints: theirs},
+		"called again, the image as it was": {object: *injected, old: &web{}},
+		"called again under a new policy": {
+			state: strictNamespace, object: web{mark: strictMark, constraints: strict}, old: injected, constraints: soft, mark: softMark,
+		},
 		"older than us, untouched": {object: web{annotations: "team: a"}, old: &web{}},
 		"older than us, rolled":    {object: web{image: "v2"}, old: &web{}, constraints: soft, mark: softMark},
 		"new policy, untouched":    {state: strictNamespace, object: *injected, old: injected, constraints: soft, mark: softMark},

@@ -6,12 +6,14 @@ import (
 	"github.com/zonewarden/zonewarden/cluster/workload"
 )
 
-// Request is a workload on its way into the cluster. Most decisions need neither of the
+// Request is a workload on its way into the cluster. Most decisions need few of the
 // functions, which are costly.
 type Request struct {
 	Object *workload.Workload
 	// Old returns nil on creation.
-	Old          func() *workload.Workload
+	Old func() *workload.Workload
+	// OldMark is Old's mark, for less than the cost of reading it all.
+	OldMark      func() string
 	FieldManager func() string
 }
 
@@ -33,6 +35,11 @@ func (p Policy) Decide(request Request) Decision {
 	if !object.Complete() {
 		return unchanged(object)
 	}
+	if object.Primary {
+		if copied := p.copied(object); copied != nil {
+			return p.decidePrimary(request, copied)
+		}
+	}
 	if own, declared := request.ownConstraints(); len(own) > 0 {
 		withdraws := !workload.SameConstraints(own, object.Constraints)
 		if withdraws && !declared && request.keepsConstraints() && request.keepsPods() {
@@ -41,20 +48,38 @@ func (p Policy) Decide(request Request) Decision {
 		return Decision{Constraints: own}
 	}
 	wanted, warnings := p.wanted(object)
-	current := Decision{Constraints: constraintsOf(wanted, object), Mark: formatMark(wanted), Warnings: warnings}
+	current := inject(wanted, object)
+	current.Warnings = warnings
 	isCurrent := func(w *workload.Workload) bool {
 		return len(wanted) > 0 && workload.SameConstraints(current.Constraints, w.Constraints)
 	}
-	if isCurrent(object) || request.Old() == nil || isCurrent(request.Old()) {
-		return current
-	}
-	// Dropping nothing but ours, as kubectl replace does, is no change either.
-	old := request.Old()
-	dropsOurs := len(object.Constraints) == 0 && len(notInjected(old, old.Mark)) == 0
-	if (dropsOurs || request.keepsConstraints()) && request.keepsPods() {
-		return unchanged(old)
+	settled := isCurrent(object) && request.OldMark() == current.Mark
+	if !settled && request.Old() != nil && !isCurrent(request.Old()) {
+		// An update that differs only in ours is no change. kubectl replace drops them, and we may
+		// have added them ourselves, before a later webhook rewrote an image back to the stored one.
+		old := request.Old()
+		onlyOurs := len(notInjected(old, old.Mark)) == 0
+		if (onlyOurs || request.keepsConstraints()) && request.keepsPods() {
+			return unchanged(old)
+		}
 	}
 	return current
+}
+
+func inject(injections []injection, w *workload.Workload) Decision {
+	return Decision{Constraints: constraintsOf(injections, w), Mark: formatMark(injections)}
+}
+
+// decidePrimary gives Flagger's primary the constraints of its canary with its own selector.
+// Flagger rewrites a selector only where the label's value is the canary's name.
+func (p Policy) decidePrimary(request Request, copied []injection) Decision {
+	if request.keepsConstraints() && request.keepsPods() {
+		return unchanged(request.Old())
+	}
+	if mode, _ := p.mode(request.Object.SpreadLabel); mode == Disabled {
+		return Decision{}
+	}
+	return inject(copied, request.Object)
 }
 
 func (r *Request) keepsConstraints() bool {

@@ -75,3 +75,31 @@ func notInjected(w *workload.Workload, marks ...string) []workload.Constraint {
 		return slices.ContainsFunc(ours, c.Equal)
 	})
 }
+
+// shapeOf reads constraints back into injections, whatever their selectors. It returns nil unless
+// all of them have our form.
+func shapeOf(constraints []workload.Constraint) []injection {
+	var shape []injection
+	for _, c := range constraints {
+		fields := gjson.Parse(c.JSON)
+		if !c.HonorsTaints() || fields.Get("minDomains").Exists() || fields.Get("nodeAffinityPolicy").Exists() {
+			return nil
+		}
+		shape = append(shape, injection{c.TopologyKey, strconv.FormatInt(fields.Get("maxSkew").Int(), 10), c.WhenUnsatisfiable})
+	}
+	return shape
+}
+
+// copied recognises our constraints in a template that a controller copied from a Deployment, with
+// another selector and perhaps without the mark. It returns nil for any others.
+func (p Policy) copied(w *workload.Workload) []injection {
+	shape := shapeOf(w.Constraints)
+	ours := formatMark(shape) == w.Mark ||
+		slices.Equal(shape, p.injections(Soft, false)) ||
+		slices.Equal(shape, p.injections(Strict, false)) ||
+		slices.Equal(shape, p.injections(Strict, true))
+	if !ours {
+		return nil
+	}
+	return shape
+}

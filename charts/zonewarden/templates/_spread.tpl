@@ -4,6 +4,8 @@
   - name: spread.deployments.zonewarden.io
     failurePolicy: Ignore
     timeoutSeconds: 3
+    {{- /* Only after a later webhook has rewritten an image can we tell whether the template changes. */}}
+    reinvocationPolicy: IfNeeded
     {{- include "zonewarden.webhook" (dict "root" . "path" "/mutate-deployment") | nindent 4 }}
     rules:
       - apiGroups: [apps]
