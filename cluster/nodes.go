@@ -16,6 +16,8 @@ type node struct {
 	milliCPU int64
 	pool     *nodePool
 	hostname string
+	// spreadZone is the value of the label that spread uses.
+	spreadZone string
 }
 
 type zoneTotals struct {
@@ -47,7 +49,7 @@ func (v *View) setNode(name string, object *corev1.Node) {
 	previous, existed := index.byName[name]
 	var next node
 	if object != nil {
-		next = index.read(object)
+		next = index.read(object, v.options.SpreadZoneKey)
 		if existed && next == previous {
 			return
 		}
@@ -72,13 +74,14 @@ func (v *View) setNode(name string, object *corev1.Node) {
 	}
 }
 
-func (index *nodeIndex) read(object *corev1.Node) node {
+func (index *nodeIndex) read(object *corev1.Node, spreadKey string) node {
 	pool := index.pools.poolOf(object)
 	read := node{
-		locality: locality.OfNode(object.Labels),
-		working:  len(pool.taints) == 0,
-		pool:     pool,
-		hostname: object.Labels[corev1.LabelHostname],
+		locality:   locality.OfNode(object.Labels),
+		working:    len(pool.taints) == 0,
+		pool:       pool,
+		hostname:   object.Labels[corev1.LabelHostname],
+		spreadZone: object.Labels[spreadKey],
 	}
 	if read.working {
 		read.milliCPU = object.Status.Allocatable.Cpu().MilliValue()

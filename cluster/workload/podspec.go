@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -95,4 +96,22 @@ func pinnedPlaces(term gjson.Result, topologyKeys []string) []place {
 		}
 	}
 	return places
+}
+
+// HasAffinity reports whether spec.affinity exists for a patch to add to.
+func (p *PodSpec) HasAffinity() bool { return p.affinity.IsObject() }
+
+// HasNodeAffinity reports whether affinity.nodeAffinity exists.
+func (p *PodSpec) HasNodeAffinity() bool { return p.affinity.Get("nodeAffinity").IsObject() }
+
+// PrefersNodes reports whether the pod has a preferred node affinity.
+func (p *PodSpec) PrefersNodes() bool {
+	return p.affinity.Get("nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution.0").Exists()
+}
+
+// ChoosesZones reports whether an affinity of the pod's has a say in its zone: one that names a zone
+// key, or that draws it to other pods.
+func (p *PodSpec) ChoosesZones(zoneKeys ...string) bool {
+	names := func(key string) bool { return strings.Contains(p.affinity.Raw, `"`+key+`"`) }
+	return p.affinity.Get("podAffinity.*.0").Exists() || slices.ContainsFunc(zoneKeys, names)
 }
