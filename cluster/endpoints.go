@@ -35,6 +35,16 @@ type Service struct {
 	Ports        []uint32
 	// AliasOf is the host that an ExternalName Service stands for.
 	AliasOf string
+	// NodeLocal is internalTrafficPolicy: Local.
+	NodeLocal bool
+	// TopologyMode is set by Kubernetes' annotations for topology-aware routing, which Istio ignores.
+	TopologyMode bool
+	// Podless is set if a slice has an endpoint that is no pod, and so has no locality.
+	Podless bool
+	// Ambient is set if the service's own workloads are in ambient mode.
+	Ambient bool
+	// Waypoint names the Gateway that ambient callers go through. It is zero if there is none.
+	Waypoint Key
 
 	all *endpointSet
 	// byPort holds the ports whose endpoints are not all of them.
@@ -43,7 +53,29 @@ type Service struct {
 
 // Endpoints returns the endpoints of a port, or of all ports for 0, that have a subset's labels.
 func (s *Service) Endpoints(port uint32, subsetLabels map[string]string) []locality.Endpoints {
+	if locality.HasPodKey(subsetLabels) {
+		return s.EndpointsByPod(port, subsetLabels)
+	}
 	return cmp.Or(s.byPort[port], s.all).withLabels(subsetLabels)
+}
+
+// EndpointsByPod is Endpoints with a group for each pod, as a routing needs where its ByPod is true.
+func (s *Service) EndpointsByPod(port uint32, subsetLabels map[string]string) []locality.Endpoints {
+	return cmp.Or(s.byPort[port], s.all).byPod().withLabels(subsetLabels)
+}
+
+// MayHaveLabel reports false if it is certain that no endpoint has a label, such as a key of failoverPriority.
+func (s *Service) MayHaveLabel(key string) bool {
+	groups := s.all.groups
+	if locality.IsPodKey(key) {
+		groups = s.all.byPod().groups
+	}
+	mayHave := func(group locality.Endpoints) bool {
+		podsUnknown := group.Labels == nil && len(group.Pods) > 0
+		return podsUnknown || group.Label(key) != ""
+	}
+	suppliedByIstiod := key == locality.NetworkLabel || key == "topology.istio.io/cluster"
+	return suppliedByIstiod || len(groups) == 0 || slices.ContainsFunc(groups, mayHave)
 }
 
 // Localities returns those that have an endpoint, in order.
@@ -73,15 +105,16 @@ type groupingKey struct {
 	groupID string
 }
 
-// addPod takes a nil group for an endpoint whose pod is unknown.
-func (g podGrouping) addPod(id string, group *podGroup, at locality.Locality, ready bool) {
+// add takes a nil group for an endpoint whose pod is unknown.
+func (g podGrouping) add(pod locality.Pod, group *podGroup, at locality.Locality) {
 	group = cmp.Or(group, &unknownPods)
 	key := groupingKey{at, group.id}
 	endpoints := g[key]
 	endpoints.Locality, endpoints.Labels = at, group.labels
-	if ready {
+	endpoints.Pods = append(endpoints.Pods, pod)
+	if pod.Ready {
 		endpoints.Ready++
-		endpoints.Roster += maphash.String(rosterSeed, id)
+		endpoints.Roster += maphash.String(rosterSeed, pod.Name)
 	} else {
 		endpoints.Unready++
 	}
@@ -90,6 +123,7 @@ func (g podGrouping) addPod(id string, group *podGroup, at locality.Locality, re
 
 var (
 	unknownPods podGroup
+	noPods      = podGroup{id: "no pod", labels: map[string]string{}}
 	rosterSeed  = maphash.MakeSeed()
 )
 
@@ -100,23 +134,36 @@ func (g podGrouping) sorted() []locality.Endpoints {
 	endpoints := make([]locality.Endpoints, len(order))
 	for i, key := range order {
 		endpoints[i] = g[key]
+		slices.SortFunc(endpoints[i].Pods, func(a, b locality.Pod) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return endpoints
 }
 
-func (v *View) gatherPods(into podGrouping, ns *namespace, selector map[string]string) {
+// selectPods returns the groups of a namespace's pods that a selector matches.
+func (v *View) selectPods(ns *namespace, selector map[string]string) []locality.Endpoints {
+	shared := maps.Clone(selector)
+	maps.DeleteFunc(shared, func(key, _ string) bool { return locality.IsPodKey(key) })
 	selected := map[*podGroup]bool{}
 	for _, group := range ns.podGroups {
-		if locality.Selects(selector, group.labels) {
+		if locality.Selects(shared, group.labels) {
 			selected[group] = true
 		}
 	}
 	if len(selected) == 0 {
-		return
+		return nil
 	}
+	grouping := podGrouping{}
 	for name, p := range ns.pods {
 		if p.state != podGone && selected[p.group] {
-			into.addPod(name, p.group, v.locate(p.group, p.node.Value(), ""), p.state == podReady)
+			grouping.add(p.endpoint(name, p.state == podReady), p.group, v.locate(p.group, p.node.Value(), ""))
 		}
 	}
+	if len(shared) < len(selector) {
+		return newEndpointSet(grouping.sorted()).byPod().withLabels(selector)
+	}
+	return grouping.sorted()
+}
+
+func (p pod) endpoint(name string, ready bool) locality.Pod {
+	return locality.Pod{Name: name, Node: p.node.Value(), Stateful: p.statefulName(name) != "", Ready: ready}
 }

@@ -13,6 +13,8 @@ type endpointSet struct {
 	localities []locality.Locality
 	// byLabel lists the groups that have each key and value. Most services never need it.
 	byLabel func() map[label][]int
+	// byPod is the same set with a group for each pod. Most services never need that either.
+	byPod func() *endpointSet
 }
 
 type label struct{ key, value string }
@@ -32,7 +34,8 @@ func newEndpointSet(groups []locality.Endpoints) *endpointSet {
 		}
 		return index
 	})
-	return &endpointSet{slices.Clip(groups), slices.Clip(slices.Compact(localities)), byLabel}
+	byPod := sync.OnceValue(func() *endpointSet { return newEndpointSet(locality.SplitByPod(groups)) })
+	return &endpointSet{slices.Clip(groups), slices.Clip(slices.Compact(localities)), byLabel, byPod}
 }
 
 func (e *endpointSet) withLabels(labels map[string]string) []locality.Endpoints {
@@ -42,8 +45,8 @@ func (e *endpointSet) withLabels(labels map[string]string) []locality.Endpoints 
 	var candidates []int
 	indexed := false
 	for key, value := range labels {
-		// A group's locality counts as labels too, and is not in the index.
-		if locality.IsTopologyKey(key) {
+		// A group's locality and its one pod's name and node count as labels too, and are not in the index.
+		if locality.IsTopologyKey(key) || locality.IsPodKey(key) {
 			continue
 		}
 		if having := e.byLabel()[label{key, value}]; !indexed || len(having) < len(candidates) {

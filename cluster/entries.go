@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
@@ -23,6 +24,7 @@ type entry struct {
 	resolution   Resolution
 	distribution locality.TrafficDistribution
 	ports        []uint32
+	portNames    []string
 	// selector is nil unless the entry has a workloadSelector.
 	selector  map[string]string
 	endpoints []locality.Endpoints
@@ -67,6 +69,7 @@ func (e *entry) readField(in *jsonread.Reader, key string, field gjson.Result) {
 	case "ports":
 		in.List(field, func(_ int, port gjson.Result) {
 			e.ports = append(e.ports, uint32(max(0, in.Int(port.Get("number")))))
+			e.portNames = append(e.portNames, port.Get("name").Str)
 		})
 	case "workloadSelector":
 		e.selector = in.StringMap(field.Get("labels"))
@@ -134,37 +137,50 @@ func (ns *namespace) declare(endpoints []locality.Endpoints, sign int) {
 func (v *View) expireEntry(e *entry) {
 	e.resolved = nil
 	for _, host := range e.hosts {
+		if s := v.kubernetesService(host); s != nil {
+			s.resolved = nil
+		}
 		v.notify(host)
 	}
 }
 
 func (v *View) expireSelectingEntries(ns *namespace, workloadLabels map[string]string) {
 	for _, e := range ns.entries {
-		if e.selector != nil && locality.Selects(e.selector, workloadLabels) {
+		if e.selector != nil && (locality.HasPodKey(e.selector) || locality.Selects(e.selector, workloadLabels)) {
 			v.expireEntry(e)
 		}
 	}
+}
+
+// reads reports whether the view's istiod reads an entry, which may be another revision's.
+func (v *View) reads(e *entry) bool {
+	return inRevision(e.metadata.Labels[destinationrule.RevisionLabel], v.revision())
+}
+
+func (v *View) entryService(e *entry) *Service {
+	return e.get(v.epoch, func() *Service { return v.resolveEntry(e) })
 }
 
 func (v *View) resolveEntry(e *entry) *Service {
 	ns := v.peek(e.key.Namespace)
 	endpoints := e.endpoints
 	if e.selector != nil {
-		gathered := podGrouping{}
-		v.gatherPods(gathered, ns, e.selector)
-		endpoints = ns.selectWorkloads(e.selector)
-		for _, group := range gathered.sorted() {
+		endpoints = v.selectWorkloads(ns, e.selector)
+		for _, group := range v.selectPods(ns, e.selector) {
 			// Unlike a Service, an entry gets no unready pods from istiod.
 			group.Unready = 0
+			group.Pods = slices.DeleteFunc(slices.Clone(group.Pods), func(pod locality.Pod) bool { return !pod.Ready })
 			if group.Ready > 0 {
 				endpoints = append(endpoints, group)
 			}
 		}
 	}
-	return &Service{
+	resolved := &Service{
 		Key: e.key, Kind: ServiceEntries, Resolution: e.resolution, Ports: e.ports,
 		Metadata: e.metadata, Selector: e.selector,
 		Distribution: cmp.Or(e.distribution, ns.distribution),
 		all:          newEndpointSet(endpoints),
 	}
+	ns.setDataplane(resolved)
+	return resolved
 }

@@ -38,6 +38,12 @@ func ruleHosts(host string) iter.Seq[string] {
 	}
 }
 
+// covers reports whether a host or wildcard stands for a host.
+func covers(pattern, host string) bool {
+	suffix, isWildcard := strings.CutPrefix(pattern, "*")
+	return host == pattern || isWildcard && strings.HasSuffix(host, suffix)
+}
+
 // Service returns what a full host name means to callers in a namespace, or nil. It never
 // returns one that Istio does not export to them.
 func (v *View) Service(host, client string) *Service {
@@ -46,36 +52,57 @@ func (v *View) Service(host, client string) *Service {
 	return v.service(host, client)
 }
 
+// service prefers an entry in the caller's own namespace, then a Kubernetes Service, then the oldest entry.
 func (v *View) service(host, client string) *Service {
-	if key, isService := v.serviceKey(host); isService {
-		s := v.peek(key.Namespace).services[key.Name]
-		if s != nil && s.exists && v.mesh.exported(s.exportTo, key.Namespace, client) {
-			return s.get(v.epoch, func() *Service { return v.resolveService(s) })
-		}
+	entries := slices.DeleteFunc(slices.Clone(v.entries[host]), func(e *entry) bool { return !v.showsEntry(e, client) })
+	own := slices.IndexFunc(entries, func(e *entry) bool { return e.key.Namespace == client })
+	s := v.kubernetesService(host)
+	if s != nil && v.visible(s.exportTo, s.key.Namespace, client) && (own < 0 || s.key.Namespace == client) {
+		return s.get(v.epoch, func() *Service { return v.resolveService(s) })
 	}
-	// The caller's own namespace comes first, then the oldest. Entries of one namespace pool
-	// their endpoints.
-	var chosen []*Service
-	for _, e := range v.entries[host] {
-		if !v.mesh.exported(e.exportTo, e.key.Namespace, client) {
-			continue
-		}
-		if len(chosen) > 0 && chosen[0].Namespace != e.key.Namespace {
-			if e.key.Namespace != client {
-				continue
-			}
-			chosen = nil
-		}
-		chosen = append(chosen, e.get(v.epoch, func() *Service { return v.resolveEntry(e) }))
-	}
-	if len(chosen) == 0 {
+	if len(entries) == 0 {
 		return nil
 	}
-	pooled := *chosen[0]
-	for _, other := range chosen[1:] {
-		pooled.all = newEndpointSet(slices.Concat(pooled.all.groups, other.all.groups))
+	first := entries[max(0, own)]
+	pooled := *v.entryService(first)
+	for _, e := range entries {
+		// Entries of one namespace pool their endpoints.
+		if e != first && e.key.Namespace == first.key.Namespace {
+			pooled.all = newEndpointSet(slices.Concat(pooled.all.groups, v.entryService(e).all.groups))
+		}
 	}
 	return &pooled
+}
+
+func (v *View) kubernetesService(host string) *service {
+	key, isService := v.serviceKey(host)
+	if s := v.peek(key.Namespace).services[key.Name]; isService && s != nil && s.exists {
+		return s
+	}
+	return nil
+}
+
+func (v *View) showsEntry(e *entry, client string) bool {
+	return v.reads(e) && v.visible(e.exportTo, e.key.Namespace, client)
+}
+
+// Elsewhere returns the full name of a Service that has the name of a missing one, in another namespace and visible
+// to the client. It returns the first by namespace, or "".
+func (v *View) Elsewhere(host, client string) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	key, isService := v.serviceKey(host)
+	if !isService {
+		return ""
+	}
+	first := ""
+	for name, ns := range v.namespaces {
+		s := ns.services[key.Name]
+		if s != nil && s.exists && name != key.Namespace && v.visible(s.exportTo, name, client) {
+			first = min(cmp.Or(first, s.host), s.host)
+		}
+	}
+	return first
 }
 
 // Host is the full name of a service, with the namespace that declares it.
@@ -117,7 +144,7 @@ func (v *View) Absent(host, client string) bool {
 		}
 	}
 	if key, isService := v.serviceKey(host); isService {
-		return v.isListed(Services, key.Namespace)
+		return v.isListed(Services, key.Namespace) && v.discovered(key.Namespace)
 	}
 	return v.isListed(ServiceEntries, "")
 }
@@ -146,11 +173,9 @@ func (v *View) SplitDNSHost(ruleHost, client string) string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	first := ""
-	suffix, wildcard := strings.CutPrefix(ruleHost, "*")
 	for e := range v.splitDNS {
 		for _, host := range e.hosts {
-			matches := host == ruleHost || wildcard && strings.HasSuffix(host, suffix)
-			if matches && (first == "" || host < first) && v.mesh.exported(e.exportTo, e.key.Namespace, client) {
+			if covers(ruleHost, host) && (first == "" || host < first) && v.showsEntry(e, client) {
 				first = host
 			}
 		}

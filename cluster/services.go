@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"cmp"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,12 +22,13 @@ type service struct {
 	key  Key
 	host string
 
-	exists     bool
-	metadata   Metadata
-	resolution Resolution
-	selector   map[string]string
-	exportTo   []string
-	aliasOf    string
+	exists                  bool
+	metadata                Metadata
+	resolution              Resolution
+	selector                map[string]string
+	exportTo                []string
+	aliasOf                 string
+	nodeLocal, topologyMode bool
 	// ports maps each number to its name.
 	ports map[uint32]string
 	// distribution is nil when the namespace's applies.
@@ -86,6 +89,12 @@ func (v *View) setService(key Key, object *corev1.Service) {
 	for _, port := range object.Spec.Ports {
 		s.ports[uint32(max(0, port.Port))] = port.Name
 	}
+	s.nodeLocal = ptr.Deref(object.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal
+	mode := cmp.Or(
+		object.Annotations[corev1.DeprecatedAnnotationTopologyAwareHints],
+		object.Annotations[corev1.AnnotationTopologyMode],
+	)
+	s.topologyMode = strings.EqualFold(mode, "auto")
 	s.distribution = nil
 	preferred := parseDistribution(ptr.Deref(object.Spec.TrafficDistribution, ""))
 	if annotated := object.Annotations[distributionAnnotation]; preferred != "" || annotated != "" {
@@ -160,53 +169,94 @@ func (v *View) resolveService(s *service) *Service {
 	ns := v.peek(s.key.Namespace)
 	resolved := &Service{
 		Key: s.key, Kind: Services, Resolution: s.resolution, AliasOf: s.aliasOf,
-		Metadata: s.metadata, Selector: s.selector,
+		Metadata: s.metadata, Selector: s.selector, NodeLocal: s.nodeLocal, TopologyMode: s.topologyMode,
 		Distribution: ptr.Deref(s.distribution, ns.distribution),
 		Ports:        slices.Sorted(maps.Keys(s.ports)),
-		all:          newEndpointSet(v.serviceEndpoints(s, func(slice) bool { return true })),
 		byPort:       map[uint32]*endpointSet{},
 	}
-	// A named target port that some pods lack gives each port endpoints of its own.
+	var sources []slice
+	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
+		sources = append(sources, s.slices[name])
+	}
+	entries := v.joiningEntries(s)
+	resolved.all, resolved.Podless = v.serviceEndpoints(s, sources, entries)
+	// Endpoints belong to a port by its name, so a named target port that some pods lack has its own.
 	for number, name := range s.ports {
-		serves := func(sl slice) bool { return len(sl.ports) == 0 || slices.Contains(sl.ports, name) }
-		for _, sl := range s.slices {
-			if !serves(sl) {
-				resolved.byPort[number] = newEndpointSet(v.serviceEndpoints(s, serves))
-				break
-			}
+		portSources := slices.DeleteFunc(slices.Clone(sources), func(source slice) bool {
+			return len(source.ports) > 0 && !slices.Contains(source.ports, name)
+		})
+		portEntries := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool {
+			return !slices.Contains(e.portNames, name)
+		})
+		if len(portSources) < len(sources) || len(portEntries) < len(entries) {
+			resolved.byPort[number], _ = v.serviceEndpoints(s, portSources, portEntries)
 		}
 	}
+	ns.setDataplane(resolved)
 	return resolved
 }
 
-func (v *View) serviceEndpoints(s *service, wanted func(slice) bool) []locality.Endpoints {
+// joiningEntries returns the static entries that share a Service's host and namespace. istiod pools their endpoints
+// with the Service's, whoever they are exported to.
+func (v *View) joiningEntries(s *service) []*entry {
+	return slices.DeleteFunc(slices.Clone(v.entries[s.host]), func(e *entry) bool {
+		return e.key.Namespace != s.key.Namespace || e.resolution != Static || !v.reads(e)
+	})
+}
+
+func (v *View) serviceEndpoints(s *service, sources []slice, entries []*entry) (set *endpointSet, podless bool) {
 	ns := v.peek(s.key.Namespace)
-	gathered := podGrouping{}
-	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(s.slices)) {
-		sl := s.slices[name]
-		if !wanted(sl) {
-			continue
+	groups, podless := v.sliceEndpoints(ns, sources)
+	if len(s.selector) > 0 {
+		// Files often hold a Service and its pods but no slice.
+		if len(s.slices) == 0 && !v.isListed(EndpointSlices, s.key.Namespace) {
+			groups = v.selectPods(ns, s.selector)
 		}
-		for _, endpoint := range sl.endpoints {
+		groups = append(groups, v.selectWorkloads(ns, s.selector)...)
+	}
+	for _, e := range entries {
+		groups = append(groups, v.entryService(e).all.groups...)
+	}
+	return newEndpointSet(groups), podless
+}
+
+func (v *View) sliceEndpoints(ns *namespace, sources []slice) (groups []locality.Endpoints, podless bool) {
+	grouping := podGrouping{}
+	seen := map[string]bool{}
+	byAddress := sync.OnceValue(ns.podsByAddress)
+	for _, source := range sources {
+		for _, endpoint := range source.endpoints {
 			if seen[endpoint.id] {
 				continue
 			}
 			seen[endpoint.id] = true
-			var group *podGroup
-			nodeName := endpoint.node.Value()
-			if p, known := ns.pods[endpoint.id]; known && endpoint.isPod {
-				group, nodeName = p.group, cmp.Or(p.node.Value(), nodeName)
+			name := endpoint.id
+			if !endpoint.isPod {
+				name = byAddress()[crc32.ChecksumIEEE([]byte(endpoint.id))]
 			}
-			gathered.addPod(endpoint.id, group, v.locate(group, nodeName, endpoint.zone.Value()), endpoint.ready)
+			if name == "" {
+				// istiod takes a locality only from a pod, never from the slice.
+				podless = true
+				grouping.add(locality.Pod{Name: endpoint.id, Ready: endpoint.ready}, &noPods, locality.Locality{})
+				continue
+			}
+			p, known := ns.pods[name]
+			if !known || p.node.Value() == "" {
+				p.node = endpoint.node
+			}
+			grouping.add(p.endpoint(name, endpoint.ready), p.group, v.locate(p.group, p.node.Value(), endpoint.zone.Value()))
 		}
 	}
-	if len(s.selector) == 0 {
-		return gathered.sorted()
+	return grouping.sorted(), podless
+}
+
+// podsByAddress names pods by their address's checksum. That is how istiod finds one that a slice does not name.
+func (ns *namespace) podsByAddress() map[uint32]string {
+	names := make(map[uint32]string, len(ns.pods))
+	for name, p := range ns.pods {
+		if p.state != podGone {
+			names[p.address] = name
+		}
 	}
-	// Files often hold a Service and its pods but no slice.
-	if len(s.slices) == 0 && !v.isListed(EndpointSlices, s.key.Namespace) {
-		v.gatherPods(gathered, ns, s.selector)
-	}
-	return append(gathered.sorted(), ns.selectWorkloads(s.selector)...)
+	return names
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
@@ -51,10 +52,12 @@ func (v *View) countWorkload(ns *namespace, workload *locality.Endpoints, sign i
 }
 
 // selectWorkloads leaves out unhealthy ones, which istiod withholds from proxies.
-func (ns *namespace) selectWorkloads(selector map[string]string) []locality.Endpoints {
+func (v *View) selectWorkloads(ns *namespace, selector map[string]string) []locality.Endpoints {
 	var selected []locality.Endpoints
 	for _, name := range slices.Sorted(maps.Keys(ns.workloads)) {
-		if workload := ns.workloads[name]; workload.Ready > 0 && locality.Selects(selector, workload.Labels) {
+		workload := ns.workloads[name]
+		isRead := inRevision(workload.Labels[destinationrule.RevisionLabel], v.revision())
+		if isRead && workload.Ready > 0 && locality.Selects(selector, workload.Labels) {
 			selected = append(selected, *workload)
 		}
 	}

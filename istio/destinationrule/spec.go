@@ -19,11 +19,13 @@ const (
 	maxName = 1024
 )
 
-// ReadMesh reads the locality settings of a mesh configuration, which are spelled as in a rule.
-func ReadMesh(mesh gjson.Result) (locality.LoadBalancer, error) {
+// ReadMesh reads the locality settings of a mesh configuration, which are spelled as in a rule,
+// and its defaultTrafficPolicy.
+func ReadMesh(mesh gjson.Result) (balancer locality.LoadBalancer, defaults locality.Block, err error) {
 	var in reader
-	balancer := in.loadBalancer(mesh)
-	return *balancer, in.Err()
+	balancer = *in.loadBalancer(mesh)
+	in.At(mesh, "defaultTrafficPolicy", func(policy gjson.Result) { defaults = in.trafficPolicy(policy).Block })
+	return balancer, defaults, in.Err()
 }
 
 // ReadSpec reads a spec that is known to be sound.

@@ -1,6 +1,10 @@
 package locality
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // Mode is the way in which a routing picks endpoints.
 type Mode string
@@ -37,11 +41,34 @@ var distributionSettings = map[TrafficDistribution]*Setting{
 	PreferSameNode: {Priority: []string{NetworkLabel, RegionLabel, ZoneLabel, SubzoneLabel, HostnameLabel}},
 }
 
-// Defaults apply to a policy that has no setting of its own. The zero value is a stock mesh,
+// UnreadyPolicy says whether istiod tells proxies about unready endpoints, so that they count against their zone.
+// It always does for a Service with a traffic distribution.
+type UnreadyPolicy int
+
+// The policies.
+const (
+	// SendUnreadyUnlessPanic withholds them where a rule sets minHealthPercent. It is the default since Istio 1.31.
+	SendUnreadyUnlessPanic UnreadyPolicy = iota
+	WithholdUnready
+	SendUnready
+)
+
+// Defaults are all that decides a routing besides the rule. The zero value is a stock mesh of the newest Istio,
 // where locality is on, and a Service with no preference.
 type Defaults struct {
 	Distribution TrafficDistribution
 	Mesh         LoadBalancer
+	// MeshOutlier is the outlierDetection of the mesh's defaultTrafficPolicy.
+	MeshOutlier *OutlierDetection
+	Unready     UnreadyPolicy
+	// DNS is set for a DNS ServiceEntry, and IgnoresPriority if istiod applies no failoverPriority to it.
+	DNS, IgnoresPriority bool
+	// NodeLocal is set for a Service with internalTrafficPolicy: Local.
+	NodeLocal bool
+	// Ztunnel is set for a caller in ambient mode where no waypoint serves the host.
+	Ztunnel bool
+	// Nodes may be nil.
+	Nodes NodeCounter
 }
 
 // Routing is a policy resolved against its defaults: all that decides where traffic goes.
@@ -50,40 +77,106 @@ type Routing struct {
 	Source Source
 	// Setting holds the fields of the winning setting that Mode uses.
 	Setting Setting
+	// Outlier is the outlierDetection by which Envoy ejects: the rule's, or else the mesh's. It may be nil.
+	Outlier *OutlierDetection
 	// HidesUnready is set when istiod withholds unready endpoints from proxies.
 	HidesUnready bool
+	// NodeLocal is set when a caller gets only the endpoints on its own node.
+	NodeLocal bool
+
+	// weighsLocalities has Envoy pick a locality first though istiod has set no priorities.
+	weighsLocalities bool
+	nodes            NodeCounter
 }
 
 // Routing works out which setting wins for the policy, and whether it has any effect.
 func (p *Policy) Routing(defaults Defaults) Routing {
-	balancer, outlier := p.Balancer(), p.Outlier()
-	routing := Routing{Mode: Even, Source: FromRule}
-	routing.HidesUnready = outlier != nil && outlier.MinHealthPercent > 0 && defaults.Distribution == ""
+	if defaults.Ztunnel {
+		// ztunnel reads no DestinationRule and none of the mesh's settings, and never hears of unready endpoints.
+		routing := new(Policy).Routing(Defaults{
+			Distribution: defaults.Distribution,
+			NodeLocal:    defaults.NodeLocal,
+			Nodes:        defaults.Nodes,
+		})
+		routing.HidesUnready = true
+		return routing
+	}
+	routing := Routing{
+		Mode:         Even,
+		Source:       FromRule,
+		Outlier:      p.Outlier(),
+		HidesUnready: defaults.hidesUnready(p.Outlier()),
+		NodeLocal:    defaults.NodeLocal,
+		nodes:        defaults.Nodes,
+	}
+	// A subset's port entry inherits nothing, not even from the mesh.
+	inSubsetPort := p.Nearest != nil && p.Nearest.Scope.Subset != "" && p.Nearest.Scope.Port != 0
+	if routing.Outlier == nil && !inSubsetPort {
+		routing.Outlier = defaults.MeshOutlier
+	}
+	balancer := p.Balancer()
 	if balancer.Passthrough {
 		return routing
 	}
 	if balancer.Locality == nil && balancer.ZoneAware == nil {
-		if preferred := distributionSettings[defaults.Distribution]; preferred != nil {
-			return Routing{Mode: Failover, Source: FromService, Setting: *preferred}
-		}
-		balancer, routing.Source = defaults.Mesh, FromMesh
+		balancer, routing.Source = defaults.fallback()
 	}
+	// istiod looks at the mesh's outlierDetection only where the endpoints are part of the cluster.
+	failsOver := p.Outlier() != nil || routing.Source == FromService || defaults.DNS && routing.Outlier != nil
+	routing.apply(balancer, failsOver)
+	if defaults.IgnoresPriority {
+		routing.dropPriority()
+	}
+	return routing
+}
+
+func (d *Defaults) hidesUnready(outlier *OutlierDetection) bool {
+	if d.Distribution != "" || d.Unready == SendUnready {
+		return false
+	}
+	return d.Unready == WithholdUnready || outlier != nil && outlier.MinHealthPercent > 0
+}
+
+// fallback returns the settings for a rule that has none.
+func (d *Defaults) fallback() (LoadBalancer, Source) {
+	if preferred := distributionSettings[d.Distribution]; preferred != nil {
+		return LoadBalancer{Locality: preferred}, FromService
+	}
+	return d.Mesh, FromMesh
+}
+
+func (r *Routing) apply(balancer LoadBalancer, failsOver bool) {
 	var setting Setting
-	if balancer.ZoneAware != nil {
-		setting = *balancer.ZoneAware
-	} else if balancer.Locality != nil {
-		setting = *balancer.Locality
+	if written := cmp.Or(balancer.ZoneAware, balancer.Locality); written != nil {
+		setting = *written
 	}
 	switch {
 	case setting.Off:
 	case balancer.ZoneAware != nil:
-		routing.Mode, routing.Setting = ZoneAware, setting
+		r.Mode, r.Setting = ZoneAware, setting
 	case len(setting.Distribute) > 0:
-		routing.Mode, routing.Setting = Distribute, Setting{Distribute: setting.Distribute}
-	case outlier != nil:
-		routing.Mode, routing.Setting = Failover, setting
+		r.Mode, r.Setting = Distribute, Setting{Distribute: setting.Distribute}
+	case failsOver:
+		r.Mode, r.Setting = Failover, setting
+	default:
+		r.weighsLocalities = r.Outlier != nil && len(setting.Failover)+len(setting.Priority) > 0
 	}
-	return routing
+}
+
+// dropPriority leaves no order at all where failoverPriority had replaced the order by distance.
+func (r *Routing) dropPriority() {
+	if r.Mode == Failover && len(r.Setting.Priority) > 0 && len(r.Setting.Failover) == 0 {
+		r.Mode = Even
+	}
+	r.Setting.Priority = nil
+}
+
+// ByPod reports whether the routing tells apart the pods of one group, and so needs groups from SplitByPod.
+func (r *Routing) ByPod() bool {
+	return r.NodeLocal || slices.ContainsFunc(r.Setting.Priority, func(entry string) bool {
+		key, _, _ := strings.Cut(entry, "=")
+		return IsPodKey(key)
+	})
 }
 
 // SameAs reports whether two routings send traffic the same way, whatever their sources.

@@ -18,6 +18,10 @@ type Endpoints struct {
 	// Roster, where known, is the sum of the ready endpoints' hashes. It shows that one has been
 	// replaced, which the counts do not.
 	Roster uint64
+	// Pods lists the endpoints where they are pods.
+	Pods []Pod
+	// only is set in a group from SplitByPod.
+	only *Pod
 }
 
 // Capacity is the total weight of the group's ready endpoints.
@@ -29,7 +33,7 @@ func (e *Endpoints) Capacity() int64 {
 func (e *Endpoints) HasLabels(wanted map[string]string) bool {
 	for key, value := range wanted {
 		_, present := e.Labels[key]
-		if labelValue(key, e.Locality, e.Labels) != value || value == "" && !present {
+		if e.Label(key) != value || value == "" && !present {
 			return false
 		}
 	}
@@ -44,7 +48,8 @@ func Selects(selector, labels map[string]string) bool {
 // Caller is a source of traffic.
 type Caller struct {
 	Locality Locality
-	Labels   map[string]string
+	// Labels may lack the hostname. A routing that depends on it then takes the caller to be on every node alike.
+	Labels map[string]string
 	// Demand is the caller's traffic, in any unit that all callers share.
 	Demand float64
 	// Peers counts the pods of the caller's own workload. Only zone-aware routing reads it,
@@ -73,10 +78,10 @@ func health(ready, total float64) float64 {
 }
 
 // Shares returns the part of a caller's traffic that each group receives. The parts add up to
-// 1, or to 0 when the caller has no endpoint and its calls fail.
+// 1, less the calls that find no endpoint.
 func (r *Routing) Shares(caller *Caller, endpoints []Endpoints) []float64 {
 	shares := make([]float64, len(endpoints))
-	r.share(caller, endpoints, &workspace{}, shares)
+	r.shareAll(caller, endpoints, &workspace{}, shares)
 	return shares
 }
 
@@ -89,30 +94,54 @@ type workspace struct {
 	pools   []pool
 }
 
-func (r *Routing) share(caller *Caller, endpoints []Endpoints, work *workspace, shares []float64) {
+// proxy is a caller on one node.
+type proxy struct {
+	*Caller
+	node string
+}
+
+func (r *Routing) shareAll(caller *Caller, endpoints []Endpoints, work *workspace, shares []float64) {
+	node := caller.Labels[HostnameLabel]
+	if node == "" && r.ByPod() {
+		r.shareOverNodes(caller, endpoints, work, shares)
+	} else {
+		r.share(proxy{caller, node}, 1, endpoints, work, shares)
+	}
+}
+
+// share adds where a part of a caller's traffic goes.
+func (r *Routing) share(caller proxy, part float64, endpoints []Endpoints, work *workspace, shares []float64) {
 	pools := r.pools(caller, endpoints, work)
 	if row := r.Setting.RowFor(caller.Locality); row != nil {
 		pools = applyRow(row, pools)
 	}
-	r.shareOut(caller, pools)
+	r.shareOut(caller.Caller, pools)
 	for i := range pools {
 		if pool := &pools[i]; pool.share > 0 {
 			for _, member := range pool.members {
-				shares[member] = pool.share * float64(endpoints[member].Capacity()) / pool.capacity
+				shares[member] += part * pool.share * float64(endpoints[member].Capacity()) / pool.capacity
 			}
 		}
 	}
 }
 
+// sends reports whether istiod tells a caller about a group.
+func (r *Routing) sends(caller proxy, group *Endpoints) bool {
+	if r.NodeLocal && (group.only == nil || group.only.Node != caller.node) {
+		return false
+	}
+	return group.Ready > 0 || group.Unready > 0 && !r.HidesUnready
+}
+
 // pools groups endpoints by rank and locality, in that order.
-func (r *Routing) pools(caller *Caller, endpoints []Endpoints, work *workspace) []pool {
+func (r *Routing) pools(caller proxy, endpoints []Endpoints, work *workspace) []pool {
 	if work.indexes == nil {
 		work.indexes = make([]int, 2*len(endpoints))
 	}
 	order := work.indexes[:0:len(endpoints)]
 	ranks := work.indexes[len(endpoints):]
 	for i := range endpoints {
-		if group := &endpoints[i]; group.Ready > 0 || group.Unready > 0 && !r.HidesUnready {
+		if group := &endpoints[i]; r.sends(caller, group) {
 			order = append(order, i)
 			ranks[i] = r.rank(caller, group)
 		}
@@ -215,7 +244,7 @@ func (r *Routing) shareOut(caller *Caller, pools []pool) {
 func (r *Routing) shareTier(caller *Caller, tier []pool, percent int, first bool) {
 	// istiod has Envoy weigh localities only for a setting that spells something out.
 	spelledOut := len(r.Setting.Distribute)+len(r.Setting.Failover)+len(r.Setting.Priority) > 0
-	weighsLocalities := spelledOut && r.Mode != ZoneAware
+	weighsLocalities := r.weighsLocalities || spelledOut && r.Mode != ZoneAware
 	for i := range tier {
 		tier[i].share = tier[i].capacity
 		if weighsLocalities {

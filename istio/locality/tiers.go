@@ -6,7 +6,7 @@ import (
 )
 
 // rank orders endpoints for one caller: Envoy uses a higher rank only as the lower ones fail.
-func (r *Routing) rank(caller *Caller, endpoints *Endpoints) int {
+func (r *Routing) rank(caller proxy, endpoints *Endpoints) int {
 	setting := &r.Setting
 	switch r.Mode {
 	case Failover:
@@ -51,16 +51,18 @@ func distance(failover []RegionFailover, from, to Locality) int {
 
 // labelRank counts the failoverPriority keys from the first mismatch on. A leading network key
 // is special: its mismatch demotes the endpoint, and the other keys still count.
-func labelRank(priority []string, caller *Caller, endpoints *Endpoints) int {
+func labelRank(priority []string, caller proxy, endpoints *Endpoints) int {
 	demotion := 0
 	for i, entry := range priority {
 		key, _, _ := strings.Cut(entry, "=")
 		wanted, fixed := fixedValue(priority, key)
-		if !fixed {
+		if !fixed && key == HostnameLabel {
+			wanted = caller.node
+		} else if !fixed {
 			wanted = labelValue(key, caller.Locality, caller.Labels)
 		}
 		switch {
-		case wanted == labelValue(key, endpoints.Locality, endpoints.Labels):
+		case wanted == endpoints.Label(key):
 		case i == 0 && entry == NetworkLabel:
 			demotion = len(priority)
 		default:

@@ -33,7 +33,7 @@ func (r *Routing) Traffic(callers []Caller, endpoints []Endpoints) Traffic {
 	}
 	for i := range callers {
 		traffic.Shares[i] = row(i)
-		r.share(&callers[i], endpoints, &work, traffic.Shares[i])
+		r.shareAll(&callers[i], endpoints, &work, traffic.Shares[i])
 		if callers[i].Demand > 0 {
 			traffic.add(callers[i].Locality, callers[i].Demand/demand, traffic.Shares[i], endpoints)
 		}
@@ -53,12 +53,12 @@ func (r *Routing) Traffic(callers []Caller, endpoints []Endpoints) Traffic {
 }
 
 func (t *Traffic) add(from Locality, demand float64, shares []float64, endpoints []Endpoints) {
-	served := false
+	served := 0.0
 	for i, share := range shares {
 		if share == 0 {
 			continue
 		}
-		served = true
+		served += share
 		t.Received[i] += demand * share
 		if endpoints[i].Locality.WholeZone() == from.WholeZone() {
 			t.Local += demand * share
@@ -66,8 +66,9 @@ func (t *Traffic) add(from Locality, demand float64, shares []float64, endpoints
 			t.CrossZone += demand * share
 		}
 	}
-	if !served {
-		t.Failed += demand
+	const rounding = 1e-9
+	if served < 1-rounding {
+		t.Failed += demand * (1 - served)
 	}
 }
 
@@ -78,6 +79,10 @@ func (r *Routing) Steps(callers, groups int) int {
 	for _, row := range r.Setting.Distribute {
 		keys += 1 + len(row.To)
 		widest = max(widest, len(row.To))
+	}
+	if r.ByPod() {
+		// Each node that has an endpoint is a caller of its own.
+		callers += groups
 	}
 	return callers*(keys+groups*(perGroup+widest+len(r.Setting.Priority)+len(r.Setting.Failover))) + keys*groups
 }
