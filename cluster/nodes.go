@@ -25,9 +25,10 @@ type zoneTotals struct {
 }
 
 type nodeIndex struct {
-	byName map[string]node
-	totals map[locality.Locality]zoneTotals
-	pools  nodePools
+	replicas replicaIndex
+	byName   map[string]node
+	totals   map[locality.Locality]zoneTotals
+	pools    nodePools
 	// regions maps each zone name that a node has ever had to its region, or to "" if it is
 	// ambiguous. It places an endpoint whose node is gone or not yet seen.
 	regions map[string]string
@@ -37,10 +38,11 @@ type nodeIndex struct {
 
 func newNodeIndex() nodeIndex {
 	return nodeIndex{
-		byName:  map[string]node{},
-		totals:  map[locality.Locality]zoneTotals{},
-		pools:   nodePools{byID: map[poolID]*nodePool{}, answers: map[domainsQuery]*Domains{}},
-		regions: map[string]string{},
+		replicas: newReplicaIndex(),
+		byName:   map[string]node{},
+		totals:   map[locality.Locality]zoneTotals{},
+		pools:    nodePools{byID: map[poolID]*nodePool{}, answers: map[domainsQuery]*Domains{}},
+		regions:  map[string]string{},
 	}
 }
 
