@@ -33,9 +33,7 @@ func (v *View) setRule(key Key, next *destinationrule.Rule) {
 		v.rules[key] = next
 		bucket := v.bucketOf(next)
 		v.rulesByHost[bucket] = inserted(v.rulesByHost[bucket], next)
-		if next.Balanced() || next.Annotations.Weights != "" {
-			v.managed[bucket.Name] = append(v.managed[bucket.Name], next)
-		}
+		v.managed[bucket.Name] = append(v.managed[bucket.Name], next)
 		v.ruleChanged(bucket.Name)
 	}
 }
@@ -95,18 +93,4 @@ func (v *View) Rules() []*destinationrule.Rule {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 	})
 	return rules
-}
-
-// ManagedHosts returns, in order, the hosts of the rules that ask for the balancer or hold its mark.
-func (v *View) ManagedHosts() []string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Sorted(maps.Keys(v.managed))
-}
-
-// ManagedRules returns those rules for one host.
-func (v *View) ManagedRules(host string) []*destinationrule.Rule {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Clone(v.managed[host])
 }

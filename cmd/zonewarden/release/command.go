@@ -33,7 +33,13 @@ func Command() *cobra.Command {
 				outcome = "The balancer has resumed."
 				err = setReleased(ctx, client, "null")
 			} else {
-				err = release(ctx, api, client, func(key cluster.Key) { command.Println("Released DestinationRule", key) })
+				err = release(ctx, api, client, func(rule *rule) {
+					verb := "Released"
+					if cluster.Generated(rule) {
+						verb = "Deleted the generated"
+					}
+					command.Println(verb, "DestinationRule", cluster.KeyOf(rule))
+				})
 			}
 			if err == nil {
 				command.Println(outcome)
