@@ -41,6 +41,7 @@ func newServer(t testing.TB, configText string, state ...string) *server {
 	s := &server{TB: t, view: settings.NewView()}
 	s.webhooks = &webhook.Webhooks{
 		Evaluator: policies.NewEvaluator(settings.Config, s.view),
+		View:      s.view,
 		Self:      func() string { return self },
 		Namespace: func(_ context.Context, name string) cluster.Namespace {
 			labels, _ := s.view.Namespace(name)

@@ -28,6 +28,7 @@ const (
 // Webhooks holds what the handlers share.
 type Webhooks struct {
 	Evaluator *policies.Evaluator
+	View      *cluster.View
 	// Namespace returns a namespace's labels. It must not keep the name.
 	Namespace func(ctx context.Context, name string) cluster.Namespace
 	// Self returns the user name under which the balancer writes, or "".

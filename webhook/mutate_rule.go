@@ -28,7 +28,9 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 	if stored.err != nil {
 		return answer{}, stored.err
 	}
-	update := weights.Update{Rule: rule, Stored: old, FieldManager: request.fieldManager()}
+	update := weights.Update{
+		Rule: rule, Stored: old, FieldManager: request.fieldManager(), Balanced: rule.Balanced(),
+	}
 	// Anyone who may edit the rule may take the weights out, as `zonewarden release` does.
 	if update.FieldManager == keys.Name && (rule.Annotations.Weights == "" || w.isSelf(request)) {
 		return patched(patchOwners(nil, rule, weights.OwnersAfterBalancing(rule, old))), nil
@@ -40,8 +42,24 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 	}
 	hasAnnotations := gjson.Get(rule.JSON, "metadata.annotations").IsObject()
 	changes = changes.annotate(hasAnnotations, keys.Weights, rule.Annotations.Weights, mark)
-	return patched(patchOwners(changes, rule, update.Owners(spec))), nil
+
+	health, storedHealth := rule.Annotations.Health, ""
+	if mark != "" && rule.Spec.Host == old.Spec.Host {
+		storedHealth = old.Annotations.Health
+	}
+	if health != storedHealth && !w.isSelf(request) {
+		changes = changes.annotate(hasAnnotations || mark != "", keys.Health, health, storedHealth)
+	}
+
+	decided := patched(patchOwners(changes, rule, update.Owners(spec)))
+	if !update.Balanced && old.Annotations.Weights != "" && update.MayHavePinned() {
+		decided.warnings = []string{unpinned}
+	}
+	return decided, nil
 }
+
+const unpinned = "Zonewarden took its weights out of this rule, which is no longer balanced. If your manifest has " +
+	"copied them, apply it with --server-side: a patch does not show whose they are."
 
 func (w *Webhooks) isSelf(request *review) bool {
 	self := w.Self()
@@ -56,5 +74,7 @@ func patchOwners(changes patch, rule *destinationrule.Rule, owners string) patch
 }
 
 func balanceable(rule *destinationrule.Rule) bool {
-	return policies.Unbalanceable(rule) == ""
+	labelled := *rule
+	labelled.BalanceLabel = "enabled"
+	return policies.Unbalanceable(&labelled) == ""
 }

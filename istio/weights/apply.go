@@ -19,12 +19,13 @@ var BalancedPriority = []string{
 
 var balancedPriorityJSON = mustJSON(BalancedPriority)
 
-// Apply returns the whole object with a plan in place of the one that it holds.
+// Apply returns the whole object with a plan in place of the one that it holds. The health annotation goes with the
+// mark.
 func Apply(rule *destinationrule.Rule, plan Plan) string {
 	specJSON, markText := Render(rule, plan)
 	whole := object(rule.JSON).set(path{"spec"}, specJSON)
 	if markText == "" {
-		return string(whole.remove(markPath, ""))
+		return string(whole.remove(markPath, "").remove(healthPath, ""))
 	}
 	return string(whole.set(markPath, string(gjson.AppendJSONString(nil, markText))))
 }

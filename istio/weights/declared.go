@@ -1,6 +1,8 @@
 package weights
 
 import (
+	"slices"
+
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,10 +32,20 @@ func (u Update) declaredWeights() map[locality.Scope]bool {
 	}
 	manifest := object(u.Rule.JSON).get(lastAppliedPath).Str
 	newlyApplied := manifest != object(u.Stored.JSON).get(lastAppliedPath).Str && jsonread.Valid(manifest)
-	if !newlyApplied || object(manifest).has(markPath) {
+	switch {
+	case newlyApplied && !object(manifest).has(markPath):
+		return scopesWithWeights(destinationrule.ReadSpec(gjson.Get(manifest, "spec")), anyBlock)
+	case !newlyApplied && allowsOwnWeights(u.Rule) && !allowsOwnWeights(u.Stored):
+		// A patch, such as client-side Helm's, leaves no record of its manifest, but only pinning needs the exemption.
+		return scopesWithWeights(u.Rule.Spec, anyBlock)
+	default:
 		return nil
 	}
-	return scopesWithWeights(destinationrule.ReadSpec(gjson.Get(manifest, "spec")), anyBlock)
+}
+
+// allowsOwnWeights reports whether a rule has the exemption that a user's weights need beside outlierDetection.
+func allowsOwnWeights(rule *destinationrule.Rule) bool {
+	return slices.Contains(destinationrule.SplitList(rule.Annotations.Ignore), "distribute-with-outlier-detection")
 }
 
 func anyBlock(*locality.Block) bool { return true }
@@ -57,4 +69,13 @@ func (o object) declares(block *locality.Block) bool {
 		owned = ownedPorts
 	}
 	return o.has(owned) && !o.has(ownedMark)
+}
+
+// MayHavePinned reports, after Preserve, whether it took rows out of a rule that has just lost its outlierDetection.
+// That is the other way to pin them, but in a patch it looks the same as giving up locality.
+func (u Update) MayHavePinned() bool {
+	before, _ := u.Stored.Written.PolicyFor(locality.Scope{})
+	after, _ := u.Rule.Written.PolicyFor(locality.Scope{})
+	return before.Outlier() != nil && after.Outlier() == nil &&
+		len(scopesWithWeights(u.Rule.Written, anyBlock)) < len(scopesWithWeights(u.Rule.Spec, anyBlock))
 }

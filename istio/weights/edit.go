@@ -33,6 +33,7 @@ func (p path) and(more ...string) path { return slices.Concat(p, more) }
 var (
 	subsetsPath = path{"subsets"}
 	portsPath   = path{policyKey, "portLevelSettings"}
+	healthPath  = path{"metadata", "annotations", gjson.Escape(keys.Health)}
 	markPath    = path{"metadata", "annotations", gjson.Escape(keys.Weights)}
 )
 

@@ -33,6 +33,9 @@ type addition struct {
 	CopyDigest string `json:"copyDigest,omitempty"`
 	// Empty names a key on the way that the user wrote as {} or [], and that must stay so.
 	Empty string `json:"empty,omitempty"`
+
+	// storedCopy is set only while a user's update is stripped.
+	storedCopy string
 }
 
 type copied string

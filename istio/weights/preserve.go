@@ -10,6 +10,8 @@ import (
 type Update struct {
 	Rule, Stored *destinationrule.Rule
 	FieldManager string
+	// Balanced is set if a label, the rule's own or an inherited one, still asks for the balancer.
+	Balanced bool
 }
 
 // Preserve returns the spec and the mark to store for an update: what the user wrote, with the stored weights in
@@ -24,7 +26,7 @@ func Preserve(update Update, balanceable func(*destinationrule.Rule) bool) (spec
 	// The request's own mark is dropped, so whether it parses does not matter.
 	rule.MarkErr = nil
 	switch {
-	case stored.Annotations.Weights == "" || stored.Tampered || !rule.Balanced() || !balanceable(rule):
+	case stored.Annotations.Weights == "" || stored.Tampered || !update.Balanced || !balanceable(rule):
 		spec = rule.WrittenJSON
 	case rule.WrittenJSON == stored.WrittenJSON:
 		return stored.SpecJSON, stored.Annotations.Weights
@@ -37,19 +39,24 @@ func Preserve(update Update, balanceable func(*destinationrule.Rule) bool) (spec
 	return spec, mark
 }
 
-// stripStored takes the stored rule's additions out of the request, which may hold them without their mark. It
-// spares weights that a user has pinned, by copying them into a manifest without the balance label.
+// stripStored takes the stored rule's additions out of the request, which may hold them without their mark or in
+// another spelling. It spares weights that a user has pinned, by copying them into a manifest that is not balanced.
 func (u Update) stripStored() {
 	var pinned map[locality.Scope]bool
-	if !u.Rule.Balanced() {
+	if !u.Balanced {
 		pinned = u.declaredWeights()
 	}
-	if len(pinned) > 0 {
-		u.Rule.Written, u.Rule.WrittenJSON = u.Rule.Spec, u.Rule.SpecJSON
-	} else if u.Stored.Annotations.Weights == u.Rule.Annotations.Weights {
+	sameMark := u.Stored.Annotations.Weights == u.Rule.Annotations.Weights
+	if len(pinned) == 0 && u.Rule.WrittenJSON == u.Stored.WrittenJSON {
 		return
 	}
 	listed, _ := parseMark(u.Stored.Annotations.Weights) // Preserve has seen that it parses.
+	hasCopies := listed.noteCopies(u.Stored)
+	if len(pinned) > 0 || sameMark && hasCopies {
+		u.Rule.Written, u.Rule.WrittenJSON = u.Rule.Spec, u.Rule.SpecJSON
+	} else if sameMark {
+		return
+	}
 	for scope := range pinned {
 		delete(listed, scope)
 	}

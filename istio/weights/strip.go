@@ -52,7 +52,7 @@ func (a additions) stripPolicy(subset string, parent object) object {
 		switch added := a[scope]; {
 		case scope.Port == 0:
 			kept = append(kept, entry)
-		case added.Copy == copiedEntry && hasDigest(string(entry), added.CopyDigest):
+		case added.isCopy(copiedEntry, string(entry)):
 			delete(a, scope)
 			writtenEmpty = max(writtenEmpty, added.Empty)
 		default:
@@ -73,8 +73,7 @@ func (a additions) stripBalancer(scope locality.Scope, parent object) object {
 		return parent
 	}
 	at := balancerPath(scope)
-	wholeCopy := added.Copy == copiedBalancer && hasDigest(parent.get(at).Raw, added.CopyDigest)
-	if !wholeCopy {
+	if !added.isCopy(copiedBalancer, parent.get(at).Raw) {
 		// A copy that the user has edited is theirs now, all but our field.
 		at = at.and(settingKey, added.Field)
 		if added.Field == "" || !hasDigest(parent.get(at).Raw, added.Digest) {
