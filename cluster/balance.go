@@ -96,22 +96,28 @@ func Template(rule *destinationrule.Rule) bool {
 }
 
 // UserRules returns the rules for the most specific host that covers a service, generated ones aside: those of the
-// service's namespace, or else those that the root namespace exports. shared is set if every caller may see them all.
+// service's namespace, or else those that the root namespace exports. shared is set if every caller gets them all.
 func (v *View) UserRules(host Host) (rules []*destinationrule.Rule, shared bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	root := v.mesh.rootNamespace
-	mesh := precedence.Mesh{RootNamespace: root, RuleExportTo: v.mesh.ruleExportTo}
-	applies := func(rule *destinationrule.Rule) bool {
-		return !Generated(rule) && (rule.Namespace != root || mesh.Considers(rule, precedence.RootLevel))
+	mesh := precedence.Mesh{RootNamespace: v.mesh.rootNamespace, RuleExportTo: v.mesh.config.RuleExportTo}
+	// Every revision of istiod would read our rule, so the rules of each count.
+	limited := func(rule *destinationrule.Rule) bool {
+		public := mesh.Considers(rule, precedence.RootLevel) && precedence.Exported(rule.Spec.ExportTo, "", "*")
+		return !public || rule.Revision != ""
 	}
-	rules = v.mostSpecific(host.Namespace, host.Name, nil, applies)
-	if len(rules) == 0 {
-		rules = v.mostSpecific(root, host.Name, nil, applies)
+	for _, namespace := range [...]string{host.Namespace, mesh.RootNamespace} {
+		for ruleHost := range ruleHosts(host.Name) {
+			rules = slices.Clone(v.rulesByHost[Key{Namespace: namespace, Name: ruleHost}])
+			rules = slices.DeleteFunc(rules, func(rule *destinationrule.Rule) bool {
+				return Generated(rule) || namespace == mesh.RootNamespace && !mesh.Considers(rule, precedence.RootLevel)
+			})
+			if len(rules) > 0 {
+				return rules, !slices.ContainsFunc(rules, limited)
+			}
+		}
 	}
-	return rules, !slices.ContainsFunc(rules, func(rule *destinationrule.Rule) bool {
-		return !mesh.Considers(rule, precedence.RootLevel) || !precedence.Exported(rule.Spec.ExportTo, "", "*")
-	})
+	return nil, true
 }
 
 // RootNamespace returns the namespace in which Istio looks last for a rule.
