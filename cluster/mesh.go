@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/istio/meshconfig"
 	"github.com/zonewarden/zonewarden/istio/precedence"
@@ -23,6 +25,13 @@ type mesh struct {
 	remoteClusters *Evidence
 	// sidecars lists each namespace's Sidecars in istiod's order.
 	sidecars map[string][]*sidecarScope
+}
+
+func (v *View) setMeshConfigMap(key Key, object *corev1.ConfigMap) error {
+	if key == v.MeshConfigMap() {
+		v.mesh.labels = object.Labels
+	}
+	return v.setMesh(key, object.Data["mesh"])
 }
 
 // setMesh keeps the last good configuration, as istiod does. It returns an error only for one that it cannot read.
