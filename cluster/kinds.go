@@ -42,6 +42,8 @@ type kindInfo struct {
 	remove func(v *View, key Key)
 	// optional is set if a command does well enough without the kind.
 	optional bool
+	// labelSelector, on a custom kind, limits the objects that are read.
+	labelSelector string
 }
 
 func coreResource(name string) schema.GroupVersionResource {
@@ -127,17 +129,24 @@ func routeKind(kind Kind, resource schema.GroupVersionResource, read func(*View,
 	})
 }
 
-// Kinds lists every kind.
+var watchedKindInfos = slices.Concat(kindInfos, spreadKindInfos)
+
+// Kinds lists the kinds that a command reads.
 func Kinds() []Kind {
-	kinds := make([]Kind, len(kindInfos))
-	for i := range kindInfos {
-		kinds[i] = kindInfos[i].kind
+	return WatchedKinds()[:len(kindInfos)]
+}
+
+// WatchedKinds lists the kinds that the server follows: Kinds, and those that only spread needs.
+func WatchedKinds() []Kind {
+	kinds := make([]Kind, len(watchedKindInfos))
+	for i := range watchedKindInfos {
+		kinds[i] = watchedKindInfos[i].kind
 	}
 	return kinds
 }
 
 func (k Kind) info() *kindInfo {
-	return &kindInfos[slices.IndexFunc(kindInfos, func(info kindInfo) bool { return info.kind == k })]
+	return &watchedKindInfos[slices.IndexFunc(watchedKindInfos, func(info kindInfo) bool { return info.kind == k })]
 }
 
 // KindOf returns the kind of a manifest's apiVersion and kind, and whether the view holds such objects.
@@ -159,6 +168,11 @@ func (k Kind) Resource() schema.GroupVersionResource {
 // Custom reports whether a CRD defines the kind, which a cluster may therefore lack.
 func (k Kind) Custom() bool {
 	return k.info().newObject == nil
+}
+
+// LabelSelector limits the objects of a custom kind that the view holds. It is empty for all.
+func (k Kind) LabelSelector() string {
+	return k.info().labelSelector
 }
 
 // Namespaced reports whether objects of the kind live in a namespace.

@@ -5,6 +5,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,6 +53,10 @@ func (v *View) Put(key Key, object runtime.Object) error {
 		v.setService(key, typed)
 	case *corev1.Pod:
 		v.setPod(key, typed)
+	case *appsv1.ReplicaSet:
+		v.setReplicaSet(key, typed)
+	case *appsv1.StatefulSet:
+		v.setStatefulSet(key, typed)
 	case *discoveryv1.EndpointSlice:
 		v.setSlice(key, typed)
 	case *admissionv1.MutatingWebhookConfiguration:

@@ -57,6 +57,7 @@ const (
 )
 
 func (v *View) setPod(key Key, object *corev1.Pod) {
+	v.replicas.setPod(key, object)
 	ns := v.in(key.Namespace)
 	previous, existed := ns.pods[key.Name]
 	var next pod

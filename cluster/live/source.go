@@ -51,9 +51,11 @@ func (c connection) source(kind cluster.Kind, namespace string) (*source, error)
 		objects := custom.Resource(resource).Namespace(namespace)
 		return &source{kind, c.view, &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				options.LabelSelector = kind.LabelSelector()
 				return objects.List(ctx, options)
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+				options.LabelSelector = kind.LabelSelector()
 				return objects.Watch(ctx, options)
 			},
 		}}, nil

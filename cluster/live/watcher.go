@@ -32,8 +32,8 @@ type Watcher struct {
 
 // NewWatcher marks the view stale until Start has caught up.
 func NewWatcher(config *rest.Config, client *http.Client, view *cluster.View) (*Watcher, error) {
-	watcher := &Watcher{view: view, behind: sets.New(cluster.Kinds()...)}
-	for _, kind := range cluster.Kinds() {
+	watcher := &Watcher{view: view, behind: sets.New(cluster.WatchedKinds()...)}
+	for _, kind := range cluster.WatchedKinds() {
 		source, err := connection{config, client, view}.source(kind, "")
 		if err != nil {
 			return nil, err
