@@ -58,7 +58,7 @@ type View struct {
 	rules    map[Key]*destinationrule.Rule
 	// rulesByHost lists one namespace's rules for one host in Istio's order.
 	rulesByHost map[Key][]*destinationrule.Rule
-	// managed lists, by host, the rules that ask for the balancer or hold its mark.
+	// managed lists every rule by host, since a label elsewhere can make any of them the balancer's.
 	managed map[string][]*destinationrule.Rule
 	// epoch grows with every change that may touch any service, and so expires all resolved ones.
 	epoch int

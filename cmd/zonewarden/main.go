@@ -16,6 +16,7 @@ import (
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/check"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/explain"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/generate"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/release"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/rules"
@@ -58,6 +59,7 @@ func rootCommand() *cobra.Command {
 		graceful(release.Command()),
 		check.Command(),
 		explain.Command(),
+		generate.Command(),
 		plan.Command(),
 		rules.Command(),
 		versionCommand(),

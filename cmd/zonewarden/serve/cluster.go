@@ -14,10 +14,12 @@ import (
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/cluster/live"
 	"github.com/zonewarden/zonewarden/controllers/audit"
 	"github.com/zonewarden/zonewarden/controllers/balancer"
+	"github.com/zonewarden/zonewarden/controllers/generator"
 	"github.com/zonewarden/zonewarden/controllers/leader"
 	"github.com/zonewarden/zonewarden/internal/keys"
 )
@@ -54,7 +56,11 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 			return err
 		}
 	}
-	work := []leader.Work{controller.Run}
+	rules := &generator.Controller{
+		Planner: &planner.Planner{View: s.view, Config: s.Config.Balancer, Policies: &s.Config.Config},
+		Client:  client, Events: controller.Events,
+	}
+	work := []leader.Work{controller.Run, rules.Run}
 	if s.Config.Audit.Enabled {
 		auditor := &audit.Auditor{
 			Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API,

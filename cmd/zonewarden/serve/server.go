@@ -54,6 +54,7 @@ func Run(ctx context.Context, options Options) error {
 	s := &server{Options: options, view: options.Config.NewView(), ready: []func() error{certificates.Ready}}
 	s.webhooks = &webhook.Webhooks{
 		Evaluator: policies.NewEvaluator(options.Config.Config, s.view),
+		View:      s.view,
 		Namespace: func(context.Context, string) cluster.Namespace { return cluster.Namespace{} },
 		Self:      func() string { return "" },
 	}
