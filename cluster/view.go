@@ -45,6 +45,7 @@ type View struct {
 	mesh         mesh
 	nodes        nodeIndex
 	gateways     gatewayIndex
+	replicas     replicaIndex
 	namespaces   map[string]*namespace
 	// groupsByLabel indexes the groups of pods of every namespace.
 	groupsByLabel map[label][]*podGroup
@@ -99,6 +100,7 @@ func New(options Options) *View {
 		mesh:          mesh{rootNamespace: options.IstioNamespace},
 		nodes:         newNodeIndex(),
 		gateways:      newGatewayIndex(),
+		replicas:      newReplicaIndex(),
 		namespaces:    map[string]*namespace{},
 		groupsByLabel: map[label][]*podGroup{},
 		entries:       map[string][]*entry{},
