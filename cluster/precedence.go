@@ -76,9 +76,13 @@ func (v *View) searchFor(rule *destinationrule.Rule) *ruleSearch {
 		aged.Created = stored.Created
 		rule = &aged
 	}
+	client := Client{Namespace: precedence.Audience(rule), Labels: rule.Spec.Selector}
+	if Generated(rule) {
+		client.Namespace = v.balance(rule).Namespace
+	}
 	return &ruleSearch{
 		host:      v.Expand(rule.Spec.Host, rule.Namespace),
-		client:    Client{Namespace: precedence.Audience(rule), Labels: rule.Spec.Selector},
+		client:    client,
 		revision:  cmp.Or(rule.Revision, v.revision()),
 		candidate: rule,
 	}
@@ -124,6 +128,10 @@ func (v *View) mostSpecific(
 			continue
 		}
 		rules := slices.Clone(v.rulesByHost[Key{Namespace: namespace, Name: ruleHost}])
+		if candidate != nil {
+			// A generated rule is deleted as soon as there is another.
+			rules = slices.DeleteFunc(rules, Generated)
+		}
 		if candidate != nil && candidate.Namespace == namespace {
 			rules = slices.DeleteFunc(rules, candidate.SameObject)
 			if ruleHost == search.host {
