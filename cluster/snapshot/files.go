@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/cluster/workload"
@@ -54,6 +56,8 @@ func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[sta
 			state[stateKey{kind, cluster.Key{Namespace: object.Namespace, Name: object.Name}}] = object
 		case workloadKind != nil:
 			s.addWorkload(workloadKind, object)
+		case object.Kind == "Secret" && gjson.Get(object.JSON, `metadata.labels.istio/multiCluster`).Bool():
+			s.View.SetOtherClusters("the files hold a Secret labelled istio/multiCluster")
 		default:
 			if problem := misnamed(object); problem != nil {
 				s.Problems = append(s.Problems, *problem)
