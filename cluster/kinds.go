@@ -28,6 +28,7 @@ const (
 	DestinationRules Kind = "DestinationRule"
 	ServiceEntries   Kind = "ServiceEntry"
 	WorkloadEntries  Kind = "WorkloadEntry"
+	Sidecars         Kind = "Sidecar"
 	Installations    Kind = "MutatingWebhookConfiguration"
 )
 
@@ -44,6 +45,8 @@ type kindInfo struct {
 	optional bool
 	// labelSelector, on a custom kind, limits the objects that are read.
 	labelSelector string
+	// unwatched is set if only the commands need the kind, so that the chart need not grant it.
+	unwatched bool
 }
 
 func coreResource(name string) schema.GroupVersionResource {
@@ -66,7 +69,8 @@ var kindInfos = []kindInfo{
 	}, {
 		kind: MeshConfig, resource: coreResource("configmaps"),
 		newObject: func() runtime.Object { return &corev1.ConfigMap{} },
-		remove:    func(v *View, key Key) { _ = v.setMesh(key, "") }, // An empty configuration always parses.
+		// An empty configuration always parses.
+		remove: func(v *View, key Key) { _ = v.setMeshConfigMap(key, &corev1.ConfigMap{}) },
 	}, {
 		kind: Pods, resource: coreResource("pods"),
 		newObject: func() runtime.Object { return &corev1.Pod{} },
@@ -91,6 +95,11 @@ var kindInfos = []kindInfo{
 		kind: DestinationRules, resource: istioResource("destinationrules"),
 		putJSON: (*View).putRuleJSON,
 		remove:  func(v *View, key Key) { v.setRule(key, nil) },
+	}, {
+		kind: Sidecars, resource: istioResource("sidecars"),
+		putJSON:  (*View).putSidecar,
+		remove:   func(v *View, key Key) { v.setSidecar(key, nil) },
+		optional: true, unwatched: true,
 	}, {
 		kind: Installations, resource: admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
 		newObject: func() runtime.Object { return &admissionv1.MutatingWebhookConfiguration{} },
@@ -129,24 +138,30 @@ func routeKind(kind Kind, resource schema.GroupVersionResource, read func(*View,
 	})
 }
 
-var watchedKindInfos = slices.Concat(kindInfos, spreadKindInfos)
+var allKindInfos = slices.Concat(kindInfos, spreadKindInfos)
 
 // Kinds lists the kinds that a command reads.
 func Kinds() []Kind {
-	return WatchedKinds()[:len(kindInfos)]
+	var kinds []Kind
+	for _, info := range kindInfos {
+		kinds = append(kinds, info.kind)
+	}
+	return kinds
 }
 
-// WatchedKinds lists the kinds that the server follows: Kinds, and those that only spread needs.
+// WatchedKinds lists the kinds that a running Zonewarden follows.
 func WatchedKinds() []Kind {
-	kinds := make([]Kind, len(watchedKindInfos))
-	for i := range watchedKindInfos {
-		kinds[i] = watchedKindInfos[i].kind
+	var kinds []Kind
+	for _, info := range allKindInfos {
+		if !info.unwatched {
+			kinds = append(kinds, info.kind)
+		}
 	}
 	return kinds
 }
 
 func (k Kind) info() *kindInfo {
-	return &watchedKindInfos[slices.IndexFunc(watchedKindInfos, func(info kindInfo) bool { return info.kind == k })]
+	return &allKindInfos[slices.IndexFunc(allKindInfos, func(info kindInfo) bool { return info.kind == k })]
 }
 
 // KindOf returns the kind of a manifest's apiVersion and kind, and whether the view holds such objects.

@@ -62,7 +62,7 @@ func (v *View) Put(key Key, object runtime.Object) error {
 	case *admissionv1.MutatingWebhookConfiguration:
 		v.setInstallation(typed)
 	case *corev1.ConfigMap:
-		return v.setMesh(key, typed.Data["mesh"])
+		return v.setMeshConfigMap(key, typed)
 	default:
 		return fmt.Errorf("the view holds no %T", object)
 	}

@@ -58,6 +58,7 @@ const (
 
 func (v *View) setPod(key Key, object *corev1.Pod) {
 	v.replicas.setPod(key, object)
+	v.setIstiod(key, object)
 	ns := v.in(key.Namespace)
 	previous, existed := ns.pods[key.Name]
 	var next pod

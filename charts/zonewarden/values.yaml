@@ -161,7 +161,8 @@ networkPolicy:
   webhookFrom: []
   # Peers that may scrape metrics. Empty admits all.
   metricsFrom: []
-  # Empty leaves egress open. Rules given here must admit the API server, and DNS and Prometheus if you use it.
+  # Empty leaves egress open. Rules given here must admit the API server and istiod's port 15014, and DNS and
+  # Prometheus if you use it.
   egress: []
 
 # Needs the Prometheus Operator. `labels` are for its selectors.

@@ -65,6 +65,8 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 		})
 	}
 	err = group.Wait()
+	// A user who may not reach istiod's pods gets the view's guess, which says that it is one.
+	_ = (&ClusterProbe{View: view, APIServer: config}).Ask(ctx)
 	return slices.DeleteFunc(gaps, func(gap Gap) bool { return gap.Kind == "" || gap.Kind.Optional() }), err
 }
 

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -20,8 +22,14 @@ var freshGauge = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 	Help: "1 while every watch of the cluster is open.",
 })
 
+// otherClusters is behind until the probe has asked once, so that no weights are written before its answer.
+const otherClusters cluster.Kind = "other clusters"
+
 // Watcher keeps a view current, and marks it stale whenever one of its watches is not open.
 type Watcher struct {
+	// Probe may be given a Prometheus before Start.
+	Probe ClusterProbe
+
 	view    *cluster.View
 	sources []*source
 
@@ -33,6 +41,8 @@ type Watcher struct {
 // NewWatcher marks the view stale until Start has caught up.
 func NewWatcher(config *rest.Config, client *http.Client, view *cluster.View) (*Watcher, error) {
 	watcher := &Watcher{view: view, behind: sets.New(cluster.WatchedKinds()...)}
+	watcher.Probe.View = view
+	watcher.behind.Insert(otherClusters)
 	for _, kind := range cluster.WatchedKinds() {
 		source, err := connection{config, client, view}.source(kind, "")
 		if err != nil {
@@ -52,8 +62,19 @@ func (w *Watcher) Start(ctx context.Context) error {
 			follow(ctx, source, func(current bool) { w.setCurrent(source.kind, current) })
 		})
 	}
+	running.Go(func() {
+		// istiod is found among the pods.
+		_ = wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, w.podsListed)
+		w.Probe.Run(ctx, func() { w.setCurrent(otherClusters, true) })
+	})
 	running.Wait()
 	return nil
+}
+
+func (w *Watcher) podsListed(context.Context) (bool, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return !w.behind.Has(cluster.Pods), nil
 }
 
 // NeedLeaderElection is false: every replica judges by the view.

@@ -17,6 +17,7 @@ import (
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/cluster/live"
+	"github.com/zonewarden/zonewarden/cluster/prometheus"
 	"github.com/zonewarden/zonewarden/controllers/audit"
 	"github.com/zonewarden/zonewarden/controllers/balancer"
 	"github.com/zonewarden/zonewarden/controllers/generator"
@@ -37,6 +38,12 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 	watcher, err := live.NewWatcher(s.API, transport, s.view)
 	if err != nil {
 		return err
+	}
+	if settings := s.Config.Balancer.Prometheus; settings.URL != "" {
+		watcher.Probe.Prometheus, err = prometheus.NewClient(settings)
+		if err != nil {
+			return err
+		}
 	}
 	self := &identity{client: client}
 	s.webhooks.Namespace, s.webhooks.Self = live.NewNamespaces(s.view, client.CoreV1().Namespaces()).Labels, self.name
