@@ -61,6 +61,7 @@ var checks = []*Check{
 	&unknownHost,
 	&dnsFailoverPriority,
 	&unknownField,
+	&spreadUnschedulable,
 	&spreadMissing,
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	Namespace cluster.Namespace
 	// Stored is set when the object was read from a cluster, and so has been through admission.
 	Stored bool
+	// Siblings are the workloads of the namespace, where they come from files and so have no pods yet.
+	Siblings []*workload.Workload
 	// MaxDenials and MaxWarnings, unless 0, bound the findings of each check. One more counts the rest.
 	MaxDenials, MaxWarnings int
 }

@@ -14,11 +14,18 @@ import (
 
 // fieldCases gives the findings of each file in testdata/field. They are model-labelled.
 var fieldCases = map[string]string{
-	"no-node-labelled":          "warn locality-unlabelled",
-	"priority-by-node-label":    "warn priority-ineffective, warn priority-ineffective",
-	"priority-own-then-named":   "warn priority-ineffective",
-	"remote-cluster-distribute": "deny distribute-with-outlier-detection, warn unknown-locality, warn unknown-locality",
-	"mesh-distribute-podless":   "",
+	"key-no-node-has":              "warn spread-unschedulable",
+	"min-domains-over-zones":       "warn spread-ineffective, warn spread-unschedulable",
+	"one-zone-no-min-domains":      "warn spread-ineffective",
+	"rollout-skews-own-constraint": "warn spread-ineffective",
+	"selector-shared-by-siblings":  "warn spread-ineffective, warn spread-ineffective",
+	"statefulset-no-selector":      "warn spread-ineffective",
+	"tainted-node-counts":          "warn spread-ineffective, warn spread-unschedulable",
+	"no-node-labelled":             "warn locality-unlabelled",
+	"priority-by-node-label":       "warn priority-ineffective, warn priority-ineffective",
+	"priority-own-then-named":      "warn priority-ineffective",
+	"remote-cluster-distribute":    "deny distribute-with-outlier-detection, warn unknown-locality, warn unknown-locality",
+	"mesh-distribute-podless":      "warn black-hole, warn black-hole",
 }
 
 func TestCasesFromPublicBugReports(t *testing.T) {

@@ -72,3 +72,23 @@ const (
 	bareNode       = "{kind: Node, metadata: {name: bare}}"
 	preferSameZone = "{kind: Service, metadata: {name: web, namespace: shop}, spec: {selector: {app: web}, trafficDistribution: PreferSameZone}}"
 )
+
+const (
+	constraint  = "spec.template.spec.topologySpreadConstraints[0]"
+	zoneKey     = "topology.kubernetes.io/zone"
+	inZoneA     = "nodeSelector: {" + zoneKey + ": eu-1a}"
+	taintedNode = "{kind: Node, metadata: {name: gpu, labels: {" + zoneKey + ": eu-1z}}, spec: {taints: [{key: gpu, effect: NoSchedule}]}}"
+)
+
+// constrained is a Deployment with one constraint, given its inside.
+func constrained(replicas int, podSpec, constraint string) string {
+	return deployment(fmt.Sprint("replicas: ", replicas), "topologySpreadConstraints: [{maxSkew: 1, "+constraint+"}], "+podSpec)
+}
+
+func soft(key string) string {
+	return "topologyKey: " + key + ", whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: web}}"
+}
+
+func hard(key, more string) string {
+	return strings.Replace(soft(key), "ScheduleAnyway", "DoNotSchedule", 1) + ", matchLabelKeys: [pod-template-hash], " + more
+}

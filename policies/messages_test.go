@@ -220,6 +220,39 @@ var messageCases = map[string]messageCase{
 	"a selector that misses": {object: deployment("replicas: 3", "topologySpreadConstraints: [{topologyKey: rack}]"), want: []string{
 		"warn [spread-ineffective] spec.template.spec.topologySpreadConstraints[0].labelSelector: does not match this Deployment's pods, so they are not spread. Copy spec.selector here.",
 	}},
+	"a hard key that no node has": {object: constrained(6, "", hard("rack", "")), state: zones(0, 0, 0), want: []string{
+		"warn [spread-unschedulable] " + constraint + `.topologyKey: no node that the pods can use has the label "rack", so every pod stays Pending. Correct the key, or label the nodes.`,
+	}},
+	"a soft key that no node has": {object: constrained(6, "", soft("rack")), state: zones(0, 0, 0), want: []string{
+		"warn [spread-ineffective] " + constraint + `.topologyKey: no node that the pods can use has the label "rack", so they are not spread. Correct the key, or label the nodes.`,
+	}},
+	"a key, and no node known": {object: constrained(6, "", hard("rack", ""))},
+	"a tainted zone": {object: constrained(5, "", hard(zoneKey, "")), state: append(zones(0, 0), taintedNode), want: []string{
+		"warn [spread-unschedulable] " + constraint + `: counts "eu-1z", where the pods cannot run, as an empty domain, so 3 of 5 pods stay Pending. Set nodeTaintsPolicy: Honor.`,
+	}},
+	"a tainted zone, honoured":  {object: constrained(5, "", hard(zoneKey, "nodeTaintsPolicy: Honor")), state: append(zones(0, 0), taintedNode)},
+	"a tainted zone, tolerated": {object: constrained(5, "tolerations: [{operator: Exists}]", hard(zoneKey, "")), state: append(zones(0, 0), taintedNode)},
+	"a tainted zone, with room": {object: constrained(2, "", hard(zoneKey, "")), state: append(zones(0, 0), taintedNode)},
+	"affinity ignored": {object: constrained(3, inZoneA, hard(zoneKey, "nodeAffinityPolicy: Ignore")), state: zones(0, 0), want: []string{
+		"warn [spread-unschedulable] " + constraint + `: counts "eu-1b", where the pods cannot run, as an empty domain, so 2 of 3 pods stay Pending. Set nodeAffinityPolicy: Honor.`,
+	}},
+	"minDomains": {object: constrained(4, "", hard(zoneKey, "minDomains: 3")), state: zones(0, 0), want: []string{
+		"warn [spread-unschedulable] " + constraint + ".minDomains: is 3, but the nodes that the pods can use make only 2, so 2 of 4 pods stay Pending. Lower it, or add nodes in another domain.",
+	}},
+	"one eligible zone": {object: constrained(4, inZoneA, soft(zoneKey)), state: zones(0, 0), want: []string{
+		"warn [spread-ineffective] " + constraint + ": spreads nothing, because the nodes that the pods can use are all in one zone. Add such nodes in another.",
+	}},
+	"one eligible zone, and one replica": {object: constrained(1, inZoneA, soft(zoneKey)), state: zones(0, 0)},
+	"soft, in a cluster of one zone":     {object: constrained(4, "", soft(zoneKey)), state: zones(0)},
+	"old revisions": {object: constrained(4, "", "topologyKey: rack, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}"), want: []string{
+		"warn [spread-ineffective] " + constraint + ": counts old pods during a rollout, so the new ones can end up uneven. Add matchLabelKeys: [pod-template-hash].",
+	}},
+	"another workload's pods": {
+		object: constrained(4, "", "topologyKey: "+zoneKey+", labelSelector: {}"),
+		state:  append(zones(1, 1), "{kind: Pod, metadata: {name: x, namespace: shop, labels: {app: till}}, spec: {nodeName: eu-1a}}"), want: []string{
+			"warn [spread-ineffective] " + constraint + ".labelSelector: also counts another workload's pods, so this one's can gather in one place. Copy spec.selector here.",
+		}},
+	"a wide selector, and no other pods": {object: constrained(4, "", "topologyKey: "+zoneKey+", labelSelector: {}"), state: zones(1, 1)},
 	"control characters": {object: rows(row("eu/\x1b[2J\n/*", `"*": 99`)), want: []string{
 		"deny [weight-sum] " + at + `.distribute[0].to: the weights from "eu/\x1b[2J\n/*" total 99, so they are not the percentages that traffic follows. Make them total 100.`,
 	}},

@@ -1,33 +1,118 @@
 package policies
 
 import (
-	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/zonewarden/zonewarden/cluster/workload"
+	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 var spreadIneffective = Check{
-	ID:         "spread-ineffective",
-	Default:    Warn,
-	Summary:    "A Deployment's own constraint has a selector that misses its own pods.",
+	ID:      "spread-ineffective",
+	Default: Warn,
+	Summary: "A workload's own constraint does not spread it: the selector misses its pods or counts another " +
+		"workload's, a hard one counts old revisions, or its nodes lack the key or are in one zone.",
 	onWorkload: checkSpreadIneffective,
 }
 
 func checkSpreadIneffective(s *workloadSubject) (found findings) {
-	var podLabels map[string]string
 	for i, constraint := range s.object.Constraints {
-		// The API server makes sure that the Deployment's own selector, which ours use, matches.
-		if strings.Contains(constraint.JSON, `"labelSelector":`+s.object.Selector.Raw) {
-			continue
+		if s.missesOwnPods(constraint) {
+			found.add(Fault{Subject: constraint.TopologyKey}, constraintPath(i, ".labelSelector"),
+				"does not match this %s's pods, so they are not spread. Copy spec.selector here.", s.object.Kind.Name)
 		}
-		if podLabels == nil {
-			podLabels = s.object.PodLabels()
-		}
-		if constraint.Misses(podLabels) {
-			found.add(Fault{Subject: constraint.TopologyKey}, fmt.Sprintf("%s[%d].labelSelector", workload.ConstraintsPath, i),
-				"does not match this Deployment's pods, so they are not spread. Copy spec.selector here.")
+	}
+	for i := range s.own {
+		c := &s.own[i]
+		if more := checkOwnConstraint(s, c); len(more) > 0 && !s.hasOnePod() && !s.missesOwnPods(c.Constraint) {
+			found = append(found, more...)
 		}
 	}
 	return found
+}
+
+// checkOwnConstraint returns only the gravest fault, as the rest matter once that is mended.
+func checkOwnConstraint(s *workloadSubject, c *ownConstraint) (found findings) {
+	fault := func(cause string) Fault { return Fault{Subject: c.TopologyKey, With: cause} }
+	revision := s.object.Kind.RevisionLabel
+	byRevision := strings.Contains(c.JSON, `"`+revision+`"`)
+	switch {
+	case c.keyMissing() && c.hard():
+		// spread-unschedulable reports it.
+	case c.keyMissing():
+		found.add(fault("key"), constraintPath(c.index, ".topologyKey"),
+			"no node that the pods can use has the label %s, so they are not spread. Correct the key, or label the nodes.",
+			quote(c.TopologyKey))
+	case s.confinedToOneZone(c):
+		found.add(fault("zone"), constraintPath(c.index, ""),
+			"spreads nothing, because the nodes that the pods can use are all in one zone. Add such nodes in another.")
+	case byRevision:
+		// It counts the pods of one ReplicaSet, whatever its selector.
+	case s.countsOthers(c):
+		found.add(fault("shared"), constraintPath(c.index, ".labelSelector"),
+			"also counts another workload's pods, so this one's can gather in one place. Copy spec.selector here.")
+	case c.hard() && s.surges():
+		found.add(fault("revisions"), constraintPath(c.index, ""),
+			"counts old pods during a rollout, so the new ones can end up uneven. Add matchLabelKeys: [%s].", revision)
+	}
+	return found
+}
+
+// confinedToOneZone leaves out a soft constraint in a cluster that has just one zone: a chart
+// brings those by default, and they promise nothing.
+func (s *workloadSubject) confinedToOneZone(c *ownConstraint) bool {
+	if c.TopologyKey != locality.ZoneLabel && c.TopologyKey != locality.LegacyZoneLabel {
+		return false
+	}
+	// Karpenter launches nodes in other zones for a constraint.
+	if c.nodes == nil || len(c.nodes.Usable) != 1 || c.nodes.Karpenter || c.get("minDomains").Int() > 1 {
+		return false
+	}
+	if !c.hard() {
+		return len(s.evaluator.state.Domains(workload.NodeFilter{}, c.TopologyKey).Usable) > 1
+	}
+	// With an empty domain beside it, spread-unschedulable has more to say.
+	_, policy := s.emptyDomain(c)
+	return policy == ""
+}
+
+// surges reports whether a rollout runs new pods beside old ones and then removes the old in any
+// order. A StatefulSet replaces each pod in its place.
+func (s *workloadSubject) surges() bool {
+	return s.object.Kind != workload.StatefulSet && gjson.Get(s.object.JSON, "spec.strategy.type").Str != "Recreate"
+}
+
+// versionLabels tell apart the workloads of one service, which are rightly spread together.
+var versionLabels = []string{"version", "app.kubernetes.io/version", "service.istio.io/canonical-revision", "track"}
+
+// countsOthers reports whether the constraint's selector matches pods of an unrelated workload.
+func (s *workloadSubject) countsOthers(c *ownConstraint) bool {
+	if s.usesOwnSelector(c.Constraint) {
+		return false
+	}
+	typed := c.Typed()
+	counted, err := metav1.LabelSelectorAsSelector(typed.LabelSelector)
+	if err != nil || len(typed.MatchLabelKeys) > 0 {
+		return false
+	}
+	var in jsonread.Reader
+	related := labels.Set(in.StringMap(s.object.Selector.Get("matchLabels")))
+	maps.DeleteFunc(related, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
+	own := labels.SelectorFromValidatedSet(related)
+	for _, sibling := range s.options.Siblings {
+		if podLabels := labels.Set(sibling.PodLabels()); counted.Matches(podLabels) && !own.Matches(podLabels) {
+			return true
+		}
+	}
+	state, namespace := s.evaluator.state, s.object.Namespace
+	requirements, _ := own.Requirements()
+	return !state.Stale() &&
+		!maps.Equal(state.ReadyPods(namespace, counted), state.ReadyPods(namespace, counted.Add(requirements...)))
 }

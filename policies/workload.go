@@ -8,6 +8,15 @@ type workloadSubject struct {
 	old       func() *workload.Workload
 	evaluator *Evaluator
 	options   Options
+	own       []ownConstraint
+	// podLabels is read when a selector first needs it.
+	podLabels map[string]string
+}
+
+func (e *Evaluator) newWorkloadSubject(object *workload.Workload, options Options) *workloadSubject {
+	s := &workloadSubject{object: object, evaluator: e, options: options}
+	s.addOwnConstraints()
+	return s
 }
 
 // Workload returns a workload's findings. old is as for DestinationRule.
@@ -16,7 +25,9 @@ func (e *Evaluator) Workload(object *workload.Workload, old func() *workload.Wor
 	if mode == Disabled || !object.Complete() {
 		return nil
 	}
-	return e.evaluate(&workloadSubject{object, old, e, options}, mode, options)
+	s := e.newWorkloadSubject(object, options)
+	s.old = old
+	return e.evaluate(s, mode, options)
 }
 
 func (s *workloadSubject) run(check *Check) findings {
@@ -30,7 +41,7 @@ func (s *workloadSubject) runOnOld(check *Check) findings {
 	if s.old == nil || s.old() == nil {
 		return nil
 	}
-	return check.onWorkload(&workloadSubject{s.old(), nil, s.evaluator, s.options})
+	return check.onWorkload(s.evaluator.newWorkloadSubject(s.old(), s.options))
 }
 
 func (s *workloadSubject) certain(*Check) bool {

@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: reviews
 spec:
+  replicas: 3
   selector:
     matchLabels: {app: reviews}
   template:

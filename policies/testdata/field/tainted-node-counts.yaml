@@ -1,0 +1,55 @@
+# Rebuilt from kubernetes/kubernetes#116118.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cart, namespace: store}
+spec:
+  replicas: 7
+  selector:
+    matchLabels: {app: cart}
+  template:
+    metadata:
+      labels: {app: cart}
+    spec:
+      containers:
+      - {name: main, image: example.com/app}
+      topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector:
+          matchLabels: {app: cart}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: north-a
+  labels: {kubernetes.io/hostname: north-a, topology.kubernetes.io/region: north, topology.kubernetes.io/zone: north-a}
+status:
+  allocatable: {cpu: '4'}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: north-b
+  labels: {kubernetes.io/hostname: north-b, topology.kubernetes.io/region: north, topology.kubernetes.io/zone: north-b}
+status:
+  allocatable: {cpu: '4'}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: north-c
+  labels: {kubernetes.io/hostname: north-c, topology.kubernetes.io/region: north, topology.kubernetes.io/zone: north-c}
+status:
+  allocatable: {cpu: '4'}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: boss
+  labels: {kubernetes.io/hostname: boss, topology.kubernetes.io/region: north, topology.kubernetes.io/zone: north-a}
+status:
+  allocatable: {cpu: '4'}
+spec:
+  taints:
+  - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
