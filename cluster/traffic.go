@@ -112,16 +112,21 @@ func (t *Traffic) UsualPort(subset string) uint32 {
 }
 
 // Clusters yields a route for each subset on each of the service's ports, as Envoy has a cluster for each.
+// A service that lists no port, as in a hand-written file, counts as having the port 0.
 func (t *Traffic) Clusters() iter.Seq[Route] {
 	return func(yield func(Route) bool) {
 		if t.Service == nil {
 			return
 		}
+		ports := t.Service.Ports
+		if len(ports) == 0 {
+			ports = []uint32{0}
+		}
 		for i := range t.Routes {
 			if t.Routes[i].Scope.Port != 0 {
 				continue
 			}
-			for _, port := range t.Service.Ports {
+			for _, port := range ports {
 				route, _ := t.Route(locality.Scope{Subset: t.Routes[i].Scope.Subset, Port: port})
 				if !yield(route) {
 					return

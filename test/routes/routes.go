@@ -64,6 +64,9 @@ func Predict(view *cluster.View, caller Caller, host string) (Table, map[localit
 	from := locality.Caller{Locality: locality.Parse(caller.Locality), Labels: caller.Labels}
 	table, modes := Table{}, map[locality.Mode]int{}
 	for route := range traffic.Clusters() {
+		if route.Port == 0 {
+			continue
+		}
 		modes[route.Routing.Mode]++
 		table[ClusterName(host, locality.Scope{Subset: route.Scope.Subset, Port: route.Port})] = shares(&route, from)
 	}
