@@ -41,7 +41,8 @@ func (v *View) Traffic(host string, client Client) *Traffic {
 		}
 		service = v.Service(wildcard, client.Namespace)
 	}
-	traffic := &Traffic{Host: host, Service: service, Rules: v.Resolve(host, client), Defaults: v.Defaults(service)}
+	traffic := &Traffic{Host: host, Service: service, Rules: v.Resolve(host, client)}
+	traffic.Defaults = v.DefaultsFor(service, client)
 	return traffic.Under(traffic.Rules.Spec())
 }
 
@@ -140,6 +141,9 @@ func (t *Traffic) Clusters() iter.Seq[Route] {
 func (r *Route) Endpoints() []locality.Endpoints {
 	if r.service == nil {
 		return nil
+	}
+	if r.Routing.ByPod() {
+		return r.service.EndpointsByPod(r.Port, r.Labels)
 	}
 	return r.service.Endpoints(r.Port, r.Labels)
 }

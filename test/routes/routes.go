@@ -57,10 +57,15 @@ func ClusterName(host string, scope locality.Scope) string {
 
 // Predict asks the model about every subset and port of a host. It also counts the routings used.
 func Predict(view *cluster.View, caller Caller, host string) (Table, map[locality.Mode]int) {
-	if view.Service(host, caller.Namespace) == nil {
+	service := view.Service(host, caller.Namespace)
+	if service == nil {
 		return nil, nil
 	}
-	traffic := view.Traffic(host, cluster.Client{Namespace: caller.Namespace, Labels: caller.Labels})
+	client := cluster.Client{Namespace: caller.Namespace, Labels: caller.Labels}
+	if _, hidden := view.HidingSidecar(host, service, client); hidden {
+		return nil, nil
+	}
+	traffic := view.Traffic(host, client)
 	from := locality.Caller{Locality: locality.Parse(caller.Locality), Labels: caller.Labels}
 	table, modes := Table{}, map[locality.Mode]int{}
 	for route := range traffic.Clusters() {
