@@ -47,6 +47,9 @@ type Rule struct {
 
 	// Unknown is set only for a rule read from a file: the API server drops such fields.
 	Unknown []UnknownField
+	// Invalid and Repeated are for files too: values that the API server or istiod would refuse,
+	// and keys that are written twice. Each Fix is a sentence that follows the Path.
+	Invalid, Repeated []UnknownField
 
 	// JSON is the whole object.
 	JSON string
