@@ -32,14 +32,17 @@ type Fleet struct {
 const servicesPerNamespace = 20
 
 // New returns a fleet whose services have a rule, a Deployment and 25 pods each. One in four is balanced, and lies so
-// unevenly that it needs weights with or without its middle zone. One in a hundred has a fault.
+// unevenly that it needs weights with or without its middle zone. Its callers are named in all namespaces. One in a hundred
+// has a fault, and four in five have the pods of a StatefulSet.
 func New(nodes, services int) Fleet {
 	f := Fleet{Nodes: nodes}
 	for i := range services {
 		service := Service{Namespace: fmt.Sprint("team-", i/servicesPerNamespace), Name: fmt.Sprint("service-", i), Pods: Spread{8, 8, 9}}
+		service.Stateful = i%5 != 0
 		switch {
 		case i%4 == 3:
 			service.Routing, service.Pods = Balanced, Spread{3, 8, 14}
+			service.Callers = fmt.Sprint("*:app=service-", i-2)
 		case i%100 == 2:
 			service.Routing = ShortWeights
 		case i%4 == 1:

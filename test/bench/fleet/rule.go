@@ -48,6 +48,9 @@ func (s Service) Rule() *Rule {
 	if s.Routing == Balanced {
 		rule.Labels = map[string]string{keys.Balance: "enabled"}
 	}
+	if s.Callers != "" {
+		rule.Annotations = map[string]string{keys.Callers: s.Callers}
+	}
 	for i := range s.Subsets {
 		subset := &networking.Subset{Name: version(i), Labels: map[string]string{"version": version(i)}}
 		if len(rule.Rows()) > 0 {

@@ -22,6 +22,10 @@ type Service struct {
 	Pods    Spread
 	// Unstored keeps the rule out of the cluster.
 	Unstored bool
+	// Stateful gives the pods a StatefulSet's labels.
+	Stateful bool
+	// Callers is the value of the rule's callers annotation, if any.
+	Callers string
 }
 
 // Host returns the service's full name.

@@ -2,6 +2,9 @@ package fleet
 
 import (
 	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -75,14 +78,33 @@ func (f Fleet) Pods(s Service) []*corev1.Pod {
 	for _, placed := range f.placements(s) {
 		status.PodIP = placed.address
 		pods = append(pods, &corev1.Pod{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-			ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: placed.name, Labels: map[string]string{
-				"app": s.Name, "version": placed.version, appsv1.DefaultDeploymentUniqueLabelKey: "5d8c7b9f64",
-				"security.istio.io/tlsMode": "istio", "service.istio.io/canonical-name": s.Name,
-			}},
-			Spec:   corev1.PodSpec{NodeName: placed.node, Containers: containers},
-			Status: status,
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+			ObjectMeta: s.podMeta(placed),
+			Spec:       corev1.PodSpec{NodeName: placed.node, Containers: containers},
+			Status:     status,
 		})
 	}
 	return pods
+}
+
+// podMeta has the labels that Helm and Istio give a pod. A StatefulSet's pod has two more, which are its alone.
+func (s Service) podMeta(placed placement) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Namespace: s.Namespace, Name: placed.name, Labels: map[string]string{
+		"app": s.Name, "version": placed.version,
+		"app.kubernetes.io/name": s.Name, "app.kubernetes.io/instance": s.Name, "app.kubernetes.io/version": "1.0.0",
+		"app.kubernetes.io/managed-by": "Helm", "helm.sh/chart": s.Name + "-1.0.0",
+		"security.istio.io/tlsMode": "istio", "service.istio.io/canonical-name": s.Name,
+	}}
+	owner := metav1.OwnerReference{APIVersion: "apps/v1", UID: types.UID(s.Name), Controller: new(true)}
+	if s.Stateful {
+		owner.Kind, owner.Name = "StatefulSet", s.Name
+		meta.Labels[appsv1.ControllerRevisionHashLabelKey] = s.Name + "-5d8c7b9f64"
+		meta.Labels[appsv1.StatefulSetPodNameLabel] = placed.name
+		meta.Labels[appsv1.PodIndexLabel] = placed.name[strings.LastIndexByte(placed.name, '-')+1:]
+	} else {
+		owner.Kind, owner.Name = "ReplicaSet", s.Name+"-5d8c7b9f64"
+		meta.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "5d8c7b9f64"
+	}
+	meta.OwnerReferences = []metav1.OwnerReference{owner}
+	return meta
 }
