@@ -34,3 +34,7 @@ webhooks:
       - name: by-zonewarden
         expression: |-
           {{ include "zonewarden.cel.byZonewarden" . }}
+      {{- /* The balancer sets this option once the webhook hangs, and hands the fields back itself. */}}
+      - name: not-bypassed
+        expression: |-
+          !has(request.options.fieldValidation) || request.options.fieldValidation != 'Ignore'
