@@ -29,7 +29,7 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 		return answer{}, stored.err
 	}
 	update := weights.Update{
-		Rule: rule, Stored: old, FieldManager: request.fieldManager(), Balanced: rule.Balanced(),
+		Rule: rule, Stored: old, FieldManager: request.fieldManager(), Balanced: w.View.Balance(rule).Enabled,
 	}
 	// Anyone who may edit the rule may take the weights out, as `zonewarden release` does.
 	if update.FieldManager == keys.Name && (rule.Annotations.Weights == "" || w.isSelf(request)) {

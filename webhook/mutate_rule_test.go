@@ -1,8 +1,12 @@
 package webhook_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/sjson"
+	networking "istio.io/api/networking/v1alpha3"
 
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
@@ -77,5 +81,80 @@ func TestAMarkOfALaterFormatIsLeftAlone(t *testing.T) {
 	stored := strings.Replace(weights.Apply(read(t, balancedRule), storedPlan), `\"version\":1`, `\"version\":2`, 1)
 	if _, response := newServer(t, "").mutate(webhook.MutateRulePath, request{object: stored, old: stored}); response.Patch != nil {
 		t.Errorf("got the patch %s", response.Patch)
+	}
+}
+
+func TestAnInheritedLabelKeepsTheWeightsAndDeniesNothing(t *testing.T) {
+	s := newServer(t, "", append(zones(1, 4, 4), namespaceWith("zonewarden.io/balance: enabled"))...)
+	unlabelled := strings.Replace(balancedRule, label, "", 1)
+	stored := weights.Apply(read(t, unlabelled), storedPlan)
+	for name, old := range map[string]string{"a replace": stored, "the rule's own label removed": weights.Apply(read(t, balancedRule), storedPlan)} {
+		patched, _ := s.mutate(webhook.MutateRulePath, request{object: unlabelled, old: old})
+		if got := read(t, patched); !weights.Holds(got, storedPlan) {
+			t.Errorf("%s gave %s", name, got.JSON)
+		}
+	}
+	for _, edit := range []string{"tls: {}", outlier + ", loadBalancer: {consistentHash: {useSourceIp: true}}"} {
+		patched, _ := s.mutate(webhook.MutateRulePath, request{object: strings.Replace(unlabelled, outlier, edit, 1), old: stored})
+		verdict := strings.Join(s.validate(request{object: patched, old: stored}), "\n")
+		if strings.Contains(patched, "distribute") || strings.Contains(verdict, "deny ") {
+			t.Errorf("%s gave %s and %s", edit, patched, verdict)
+		}
+	}
+}
+
+func TestAnUpdateThroughIstiosTypesLeavesNoCopyBehind(t *testing.T) {
+	slow := `loadBalancer: {warmup: {duration: 2m}}, outlierDetection: {interval: 2m, maxEjectionPercent: 0}, tls: {mode: DISABLE}`
+	written := read(t, rule(label, policy(slow, "portLevelSettings: [{port: {number: 80}, "+slow+"}]")+", subsets: [{name: v1}]"))
+	plan := weights.Plan{whole: rowsOf(40), v1: rowsOf(70), {Port: 80}: rowsOf(41), {Subset: "v1", Port: 80}: rowsOf(71)}
+	stored := read(t, weights.Apply(written, plan))
+	respelt := func(spec string) string {
+		var typed networking.DestinationRule
+		must(t, json.Unmarshal([]byte(spec), &typed))
+		text, err := json.Marshal(&typed)
+		must(t, err)
+		return string(text)
+	}
+	update := strings.Replace(stored.JSON, stored.SpecJSON, respelt(stored.SpecJSON), 1)
+	if !strings.Contains(update, `"120s"`) {
+		t.Fatalf("the types changed no spelling: %s", update)
+	}
+	patched, _ := newServer(t, "").mutate(webhook.MutateRulePath, request{object: update, old: stored.JSON})
+	if got := read(t, patched); !jsonread.Same(got.WrittenJSON, respelt(written.SpecJSON)) || !weights.Holds(got, plan) {
+		t.Errorf("the user's spec is now %s", got.WrittenJSON)
+	}
+}
+
+func TestAPatchThatMayHavePinnedWeightsIsWarned(t *testing.T) {
+	stored := weights.Apply(read(t, balancedRule), storedPlan)
+	unlabelled := strings.Replace(stored, `"enabled"`, `"disabled"`, 1)
+	passive, err := sjson.Delete(unlabelled, "spec.trafficPolicy.outlierDetection")
+	must(t, err)
+	for object, want := range map[string]int{unlabelled: 0, passive: 1} {
+		if _, response := newServer(t, "").mutate(webhook.MutateRulePath, request{object: object, old: stored}); len(response.Warnings) != want {
+			t.Errorf("%s got the warnings %q", object, response.Warnings)
+		}
+	}
+}
+
+func TestOnlyZonewardenChangesTheHealthAnnotation(t *testing.T) {
+	withHealth := func(value string) string {
+		object, err := sjson.Set(weights.Apply(read(t, balancedRule), storedPlan), `metadata.annotations.zonewarden\.io/health`, value)
+		must(t, err)
+		return object
+	}
+	for name, c := range map[string]struct {
+		request
+		want string
+	}{
+		"a replace":     {request{object: balancedRule, old: withHealth("old")}, "old"},
+		"an edit":       {request{object: withHealth("new"), old: withHealth("old")}, "old"},
+		"a creation":    {request{object: withHealth("new")}, ""},
+		"another host":  {request{object: strings.Replace(balancedRule, "host: web", "host: api", 1), old: withHealth("old")}, ""},
+		"our own patch": {request{object: withHealth("new"), old: withHealth("old"), user: self}, "new"},
+	} {
+		if patched, _ := newServer(t, "").mutate(webhook.MutateRulePath, c.request); read(t, patched).Annotations.Health != c.want {
+			t.Errorf("%s gave %s", name, patched)
+		}
 	}
 }
