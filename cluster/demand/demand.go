@@ -2,6 +2,7 @@
 package demand
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -35,13 +36,8 @@ type Demand struct {
 // Of returns a service's demand, from the best source that has an answer.
 func Of(view *cluster.View, in Input) Demand {
 	nodes := view.NodeCallers()
-	if len(in.Rates) > 0 {
-		return Demand{withNodes(in.Rates, nodes), FromPrometheus}
-	}
-	if in.Options.Callers != nil {
-		if pods := view.ReadyPods(in.Options.CallersNamespace, in.Options.Callers); len(pods) > 0 {
-			return Demand{withNodes(pods, nodes), FromCallers}
-		}
+	if amounts, source := findCallers(view, &in); len(amounts) > 0 {
+		return Demand{withNodes(amounts, nodes), source}
 	}
 	if slices.ContainsFunc(nodes, func(node locality.Caller) bool { return node.Demand > 0 }) {
 		return Demand{nodes, FromCPU}
@@ -49,17 +45,27 @@ func Of(view *cluster.View, in Input) Demand {
 	return Demand{nodes, FromCapacity}
 }
 
+func findCallers(view *cluster.View, in *Input) (ByLocality, Source) {
+	if len(in.Rates) > 0 {
+		return in.Rates, FromPrometheus
+	}
+	if pods := view.CallerPods(in.Options.CallerSelectors); len(pods) > 0 {
+		return pods, FromCallers
+	}
+	service := cmp.Or(in.Service, &cluster.Service{})
+	if pods := view.WaypointPods(service); len(pods) > 0 {
+		return pods, FromWaypoint
+	}
+	if pods := view.GatewayPods(in.Host); len(pods) > 0 {
+		return pods, FromGateways
+	}
+	return view.MeshPods(service.Namespace, service.Selector), FromMesh
+}
+
 // For returns the callers of one subset and port. They are d.Callers, unless nothing is known
 // about the callers: demand is then taken to follow the endpoints' capacity.
 func (d Demand) For(endpoints []locality.Endpoints) []locality.Caller {
-	if d.Source != FromCapacity {
-		return d.Callers
-	}
-	capacity := ByLocality{}
-	for i := range endpoints {
-		capacity[endpoints[i].Locality] += float64(endpoints[i].Capacity())
-	}
-	return withNodes(capacity, d.Callers)
+	return locality.DemandOrCapacity(d.Callers, endpoints)
 }
 
 // withNodes adds an idle caller for each other locality that has nodes, so that it gets a row.

@@ -2,6 +2,7 @@ package demand
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,6 +26,9 @@ const newHostDelay = 500 * time.Millisecond
 
 // Prometheus polls the request rates of every balanced host.
 type Prometheus struct {
+	// MoreHosts, if it is set before Start, names hosts to ask for beside the balanced ones.
+	MoreHosts func() []string
+
 	client *prometheus.Client
 	view   *cluster.View
 
@@ -48,7 +52,7 @@ func (*Prometheus) NeedLeaderElection() bool { return false }
 func (p *Prometheus) Start(ctx context.Context) error {
 	var due time.Time
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		hosts := p.view.ManagedHosts()
+		hosts := p.hosts()
 		upToDate := time.Now().Before(due) && p.askedFor(hosts)
 		if len(hosts) == 0 || upToDate || p.view.Stale() {
 			return
@@ -57,6 +61,15 @@ func (p *Prometheus) Start(ctx context.Context) error {
 		p.poll(ctx, hosts)
 	}, newHostDelay)
 	return nil
+}
+
+func (p *Prometheus) hosts() []string {
+	hosts := p.view.ManagedHosts()
+	if p.MoreHosts != nil {
+		hosts = slices.Concat(hosts, p.MoreHosts())
+		slices.Sort(hosts)
+	}
+	return slices.Compact(hosts)
 }
 
 // Rates returns a host's requests per second, or none. asked is false until a query for the host

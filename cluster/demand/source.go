@@ -9,6 +9,9 @@ type Source string
 const (
 	FromPrometheus Source = "prometheus"
 	FromCallers    Source = "callers"
+	FromWaypoint   Source = "waypoint"
+	FromGateways   Source = "gateways"
+	FromMesh       Source = "mesh"
 	FromCPU        Source = "cpu"
 	FromCapacity   Source = "capacity"
 )
@@ -30,6 +33,9 @@ var sources = map[Source]struct {
 }{
 	FromPrometheus: {Measured, "request rates in Prometheus"},
 	FromCallers:    {Declared, "the ready pods that match the callers annotation"},
+	FromWaypoint:   {Declared, "the ready pods of the service's waypoint"},
+	FromGateways:   {Declared, "the ready pods of the gateways that route to the service"},
+	FromMesh:       {Guess, "the mesh's ready pods"},
 	FromCPU:        {Guess, "the zones' allocatable CPU"},
 	FromCapacity:   {Guess, "the service's own endpoints"},
 }
@@ -41,7 +47,22 @@ func (s Source) Basis() Basis {
 
 // Description completes the sentence "Demand comes from ...".
 func (s Source) Description() string {
+	if s.Basis() == Guess {
+		return sources[s].description + " (a guess)"
+	}
 	return sources[s].description
+}
+
+// Wanted returns the source that the user has set up, or s if there is none. If it is not s, it has failed.
+func (s Source) Wanted(options destinationrule.Options, hasPrometheus bool) Source {
+	switch {
+	case hasPrometheus:
+		return FromPrometheus
+	case len(options.CallerSelectors) > 0:
+		return FromCallers
+	default:
+		return s
+	}
 }
 
 // Best returns the best source that a rule is set up for.
@@ -49,7 +70,7 @@ func Best(options destinationrule.Options, hasPrometheus bool) Source {
 	switch {
 	case hasPrometheus:
 		return FromPrometheus
-	case options.Callers != nil:
+	case len(options.CallerSelectors) > 0:
 		return FromCallers
 	default:
 		return FromCPU
