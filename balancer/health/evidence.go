@@ -1,0 +1,207 @@
+package health
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/zonewarden/zonewarden/istio/locality"
+)
+
+// counts are calls over some time.
+type counts struct {
+	requests, errors float64
+	// timed is the requests whose latency is known, and millis their total.
+	timed, millis float64
+}
+
+func (c *counts) add(other counts) {
+	c.requests += other.requests
+	c.errors += other.errors
+	c.timed += other.timed
+	c.millis += other.millis
+}
+
+func (c counts) errorRatio() float64 {
+	return ratio(c.errors, c.requests)
+}
+
+func (c counts) figures() Figures {
+	return Figures{ErrorPercent: 100 * c.errorRatio(), Millis: ratio(c.millis, c.timed)}
+}
+
+func ratio(part, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return part / whole
+}
+
+type podCounts struct {
+	name string
+	zone locality.Locality
+	counts
+	// warm and lacks are of one reading. lacks is how many calls fewer the pod got than its busiest peer.
+	warm  bool
+	lacks float64
+}
+
+// evidence adds up readings for each pod that should be getting calls, in order of name. A pod
+// that is new or unreported is there with no calls, so that it weighs against a majority.
+type evidence struct {
+	readings int
+	pods     []podCounts
+	// stray is the calls that failed at the callers of a zone that has been left, beyond what went there.
+	stray float64
+}
+
+func (e *evidence) add(other evidence) {
+	e.readings += other.readings
+	e.stray += other.stray
+	for _, pod := range other.pods {
+		i, found := slices.BinarySearchFunc(e.pods, pod.name, func(held podCounts, name string) int {
+			return strings.Compare(held.name, name)
+		})
+		if found {
+			e.pods[i].add(pod.counts)
+		} else {
+			e.pods = slices.Insert(e.pods, i, pod)
+		}
+	}
+}
+
+func (t *Tracker) evidenceOf(reading *Reading) evidence {
+	seconds := t.interval.Seconds()
+	found := evidence{readings: 1, pods: make([]podCounts, 0, len(reading.Pods))}
+	for i := range reading.Pods {
+		pod, seen := &reading.Pods[i], &t.seen[i]
+		if seen.busiestPeer == 0 && !t.isLeft(pod.Locality) {
+			continue
+		}
+		counted := podCounts{name: pod.Name, zone: pod.Locality.WholeZone(), warm: seen.warm}
+		counted.lacks = seconds * (seen.busiestPeer - pod.Requests)
+		counted.requests, counted.errors = seconds*pod.Requests, seconds*pod.Errors
+		if pod.Millis > 0 {
+			counted.timed, counted.millis = counted.requests, counted.requests*pod.Millis
+		}
+		found.pods = append(found.pods, counted)
+	}
+	for _, zone := range found.zones() {
+		callers := sumIn(zone, reading.Callers)
+		unanswered := seconds * callers.Unanswered
+		if t.isLeft(zone) {
+			// Twice the zone's percent leaves room for the cap and for rounding.
+			sentThere := seconds * callers.Requests * 2 * float64(t.state.Shift.Percent) / 100
+			found.stray = max(0, unanswered-sentThere)
+			unanswered -= found.stray
+		}
+		found.addUnanswered(zone, unanswered, t.isLeft(zone))
+	}
+	for i := range found.pods {
+		if !found.pods[i].warm {
+			found.pods[i].counts = counts{}
+		}
+	}
+	return found
+}
+
+func (t *Tracker) isLeft(at locality.Locality) bool {
+	return t.state.Shift != nil && t.state.Shift.Zone == at.WholeZone()
+}
+
+func sumIn(zone locality.Locality, callers []Caller) Caller {
+	var sum Caller
+	for i := range callers {
+		if caller := &callers[i]; caller.Locality.WholeZone() == zone {
+			sum.Requests += caller.Requests
+			sum.Errors += caller.Errors
+			sum.Unanswered += caller.Unanswered
+		}
+	}
+	return sum
+}
+
+// addUnanswered charges the calls that failed at a zone's callers to that zone's pods, where
+// nearly all of them went. A caller does not say which pod it tried, but a pod that calls did not
+// reach reports fewer than its peers. If one pod could account for them, it gets them all.
+// A probe has too few calls to tell.
+func (e *evidence) addUnanswered(zone locality.Locality, unanswered float64, isProbe bool) {
+	if unanswered == 0 {
+		return
+	}
+	var charged []*podCounts
+	for i := range e.pods {
+		if e.pods[i].zone == zone {
+			charged = append(charged, &e.pods[i])
+		}
+	}
+	quietest := slices.MaxFunc(charged, func(a, b *podCounts) int { return cmp.Compare(a.lacks, b.lacks) })
+	chance := 2 * math.Sqrt(2*(quietest.requests+quietest.lacks))
+	if !isProbe && unanswered <= 2*quietest.lacks+chance {
+		charged = []*podCounts{quietest}
+	}
+	each := unanswered / float64(len(charged))
+	for _, pod := range charged {
+		pod.add(counts{requests: each, errors: each})
+	}
+}
+
+// comparison is one zone beside the other zones of its region.
+type comparison struct {
+	pods        []counts
+	all, others counts
+}
+
+func (e *evidence) zones() []locality.Locality {
+	var zones []locality.Locality
+	for i := range e.pods {
+		if !slices.Contains(zones, e.pods[i].zone) {
+			zones = append(zones, e.pods[i].zone)
+		}
+	}
+	return zones
+}
+
+func (e *evidence) compare(zone locality.Locality) comparison {
+	c := comparison{pods: make([]counts, 0, len(e.pods)), others: counts{errors: e.stray, requests: e.stray}}
+	for i := range e.pods {
+		switch pod := &e.pods[i]; {
+		case pod.zone == zone:
+			c.pods = append(c.pods, pod.counts)
+			c.all.add(pod.counts)
+		case pod.zone.Region == zone.Region:
+			c.others.add(pod.counts)
+		}
+	}
+	return c
+}
+
+// withoutWorstPod is the zone's counts, less the pod with the most errors.
+func (c *comparison) withoutWorstPod() counts {
+	var worst counts
+	for _, pod := range c.pods {
+		if pod.errors > worst.errors {
+			worst = pod
+		}
+	}
+	return counts{requests: c.all.requests - worst.requests, errors: c.all.errors - worst.errors}
+}
+
+// mostPods reports whether something holds for two pods or more, and for over half of them.
+func (c *comparison) mostPods(holds func(counts) bool) bool {
+	count := 0
+	for _, pod := range c.pods {
+		if holds(pod) {
+			count++
+		}
+	}
+	return count >= 2 && 2*count > len(c.pods)
+}
+
+// standardErrors says how far apart two error ratios are, in units of what chance alone gives.
+func standardErrors(a, b counts) float64 {
+	pooled := ratio(a.errors+b.errors, a.requests+b.requests)
+	variance := pooled * (1 - pooled) * (ratio(1, a.requests) + ratio(1, b.requests))
+	return ratio(a.errorRatio()-b.errorRatio(), math.Sqrt(variance))
+}
