@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -16,6 +17,10 @@ type PodCounts = map[locality.Locality]float64
 type podQuery struct {
 	namespace, selector string
 	onlyProxies         bool
+}
+
+func (q podQuery) admits(group *podGroup) bool {
+	return group.hasProxy || !q.onlyProxies
 }
 
 // maxCounted bounds the answers kept.
@@ -52,15 +57,40 @@ func (v *View) countReady(namespace string, selector labels.Selector, onlyProxie
 	if counts, known := v.counted[query]; known {
 		return counts
 	}
+	requirements, _ := selector.Requirements()
+	if slices.ContainsFunc(requirements, func(required labels.Requirement) bool { return isStatefulKey(required.Key()) }) {
+		v.counted[query] = v.countByPod(query, selector)
+	} else {
+		v.counted[query] = v.countByGroup(query, selector)
+	}
+	return v.counted[query]
+}
+
+// countByPod is for a selector that tells the pods of one StatefulSet apart.
+func (v *View) countByPod(query podQuery, selector labels.Selector) PodCounts {
 	counts := PodCounts{}
-	for _, group := range v.groupsToSearch(namespace, selector) {
-		if (group.hasProxy || !onlyProxies) && selector.Matches(group.labels) {
+	for namespace, ns := range v.namespaces {
+		if query.namespace != "" && query.namespace != namespace {
+			continue
+		}
+		for name, p := range ns.pods {
+			if p.state == podReady && query.admits(p.group) && selector.Matches(p.labels(name)) {
+				counts[v.locate(p.group, p.node.Value(), "")]++
+			}
+		}
+	}
+	return counts
+}
+
+func (v *View) countByGroup(query podQuery, selector labels.Selector) PodCounts {
+	counts := PodCounts{}
+	for _, group := range v.groupsToSearch(query.namespace, selector) {
+		if query.admits(group) && selector.Matches(group.labels) {
 			for at, count := range v.readyIn(group) {
 				counts[at] += count
 			}
 		}
 	}
-	v.counted[query] = counts
 	return counts
 }
 

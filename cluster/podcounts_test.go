@@ -56,3 +56,19 @@ func TestMeshPodsHaveAProxyAndAreNotTheServicesOwn(t *testing.T) {
 	expectCounts(t, f.MeshPods("shop", map[string]string{"app": "web"}), "eu/b:2")
 	expectCounts(t, f.MeshPods("shop", nil), "eu/a:1 eu/b:2")
 }
+
+func TestAStatefulSetsPodsShareTheirLabelsAndCanStillBeToldApart(t *testing.T) {
+	f := newFixture(t)
+	for index, node := range []string{"a", "b", "b"} {
+		own := fmt.Sprintf("statefulset.kubernetes.io/pod-name: web-%d, apps.kubernetes.io/pod-index: '%[1]d'", index)
+		f.add(podOn(node, "shop", fmt.Sprint("web-", index), "app: web, "+own, ""))
+	}
+	if groups := len(f.peek("shop").podGroups); groups != 1 {
+		t.Errorf("got %d groups", groups)
+	}
+	expectCounts(t, f.ReadyPods("", labels.Set{"apps.kubernetes.io/pod-index": "2"}.AsSelector()), "eu/b:1")
+	first := f.Service(web, "shop").Endpoints(0, map[string]string{"statefulset.kubernetes.io/pod-name": "web-0"})
+	if len(first) != 1 || first[0].Locality.Zone != "a" || first[0].Ready != 1 {
+		t.Errorf("got %+v", first)
+	}
+}

@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strings"
 	"unique"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -32,10 +35,27 @@ func (p pod) statefulName(name string) string {
 	return ""
 }
 
+// labels returns the pod's own labels with its group's.
+func (p pod) labels(name string) labels.Set {
+	if !p.stateful {
+		return p.group.labels
+	}
+	own := labels.Set{appsv1.StatefulSetPodNameLabel: name, appsv1.PodIndexLabel: indexOf(name)}
+	return labels.Merge(p.group.labels, own)
+}
+
+func indexOf(podName string) string {
+	return podName[strings.LastIndexByte(podName, '-')+1:]
+}
+
+func isStatefulKey(key string) bool {
+	return key == appsv1.StatefulSetPodNameLabel || key == appsv1.PodIndexLabel
+}
+
 // isStateful reports whether a pod has exactly the labels that a StatefulSet derives from its name.
 func isStateful(name string, podLabels map[string]string) bool {
-	index := name[strings.LastIndexByte(name, '-')+1:]
-	return name != "" && podLabels[appsv1.StatefulSetPodNameLabel] == name && podLabels[appsv1.PodIndexLabel] == index
+	return name != "" && podLabels[appsv1.StatefulSetPodNameLabel] == name &&
+		podLabels[appsv1.PodIndexLabel] == indexOf(name)
 }
 
 // hasProxy reports whether a pod runs a sidecar, or is a gateway or a waypoint. Only such a pod obeys a rule.
@@ -66,7 +86,12 @@ func (v *View) setPod(key Key, object *corev1.Pod) {
 		next = pod{node: unique.Make(object.Spec.NodeName), state: stateOf(object)}
 		next.address = crc32.ChecksumIEEE([]byte(object.Status.PodIP))
 		next.stateful = isStateful(key.Name, object.Labels)
-		next.group = v.groupFor(ns, object.Labels, hasProxy(object))
+		shared := object.Labels
+		if next.stateful {
+			shared = maps.Clone(shared)
+			maps.DeleteFunc(shared, func(key, _ string) bool { return isStatefulKey(key) })
+		}
+		next.group = v.groupFor(ns, shared, hasProxy(object))
 		if next == previous {
 			return
 		}
