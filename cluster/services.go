@@ -250,11 +250,11 @@ func (v *View) sliceEndpoints(ns *namespace, sources []slice) (groups []locality
 	return grouping.sorted(), podless
 }
 
-// podsByAddress names pods by their address's checksum. That is how istiod finds one that a slice does not name.
+// podsByAddress names ready pods by their address's checksum. That is how istiod finds one that a slice does not name.
 func (ns *namespace) podsByAddress() map[uint32]string {
 	names := make(map[uint32]string, len(ns.pods))
 	for name, p := range ns.pods {
-		if p.state != podGone {
+		if p.state == podReady {
 			names[p.address] = name
 		}
 	}

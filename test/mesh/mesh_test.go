@@ -3,12 +3,15 @@ package mesh
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 	"testing"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -55,10 +58,10 @@ func startCluster(t *testing.T, options controlplane.Options, nodes controlplane
 	return &mesh{Cluster: started}
 }
 
-func (m *mesh) startIstiod(t *testing.T) {
+func (m *mesh) startIstiod(t *testing.T, env ...string) {
 	t.Helper()
 	var err error
-	m.istiod, err = istiod.Start(t.Context(), m.Cluster)
+	m.istiod, err = istiod.Start(t.Context(), m.Cluster, env...)
 	must(t, err)
 	t.Cleanup(m.istiod.Stop)
 }
@@ -116,4 +119,21 @@ func sharesOf(upstream *istiod.Upstream, groups map[string]string) (routes.Share
 		shares[routes.Group(at, groups[host.Address])] += host.Share
 	}
 	return shares, err
+}
+
+// addIstiodPod stands for the running istiod, as Istio's chart describes it. It is ready if metrics has an address.
+func (m *mesh) addIstiodPod(t *testing.T, version, metrics string) {
+	t.Helper()
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: istiod.Namespace, Name: "istiod", Labels: map[string]string{"app": "istiod", "istio.io/rev": "default"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "discovery", Image: "example.com/pilot:" + version}}},
+		Status:     corev1.PodStatus{Phase: corev1.PodPending},
+	}
+	if address, port, err := net.SplitHostPort(metrics); err == nil {
+		pod.Annotations = map[string]string{"prometheus.io/port": port}
+		pod.Status = corev1.PodStatus{
+			Phase: corev1.PodRunning, PodIP: address, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+		}
+	}
+	must(t, m.createWithStatus(t.Context(), pod))
 }

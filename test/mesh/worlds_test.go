@@ -28,6 +28,13 @@ func newWorlds(firstSeed, count int) worlds {
 	return all
 }
 
+func (all worlds) complicated() worlds {
+	for _, world := range all {
+		world.Complicate()
+	}
+	return all
+}
+
 func (all worlds) groups() map[string]string {
 	groups := map[string]string{}
 	for _, world := range all {
@@ -44,9 +51,11 @@ func (all worlds) hosts() []string {
 	return hosts
 }
 
-func startWorlds(t *testing.T, all worlds) *mesh {
+func startWorlds(t *testing.T, all worlds, istiodEnv ...string) *mesh {
 	t.Helper()
 	m := startCluster(t, controlplane.Options{}, random.Nodes())
+	_, err := m.Kubectl(t.Context(), "label", "nodes", "--all", random.NodeLabel+"=true")
+	must(t, err)
 	create := func(objectsOf func(*random.World) []client.Object) {
 		group, ctx := errgroup.WithContext(t.Context())
 		group.SetLimit(8)
@@ -69,7 +78,7 @@ func startWorlds(t *testing.T, all worlds) *mesh {
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 		create(func(world *random.World) []client.Object { return world.Rules[age] })
 	}
-	m.startIstiod(t)
+	m.startIstiod(t, istiodEnv...)
 	// istiod takes a terminating endpoint for an unready one if it reads the slice before its Service.
 	create(func(world *random.World) []client.Object { return world.Slices })
 	return m

@@ -1,6 +1,7 @@
 package istiod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -22,12 +23,15 @@ const (
 	callerAddress = "203.0.113.1"
 )
 
+// ClusterLabel on a caller names its cluster, if that is not istiod's own.
+const ClusterLabel = "topology.istio.io/cluster"
+
 // Upstream is what a sidecar is told about one subset and port.
 type Upstream struct {
 	Cluster *clusterv3.Cluster
 	// Wire is Cluster as it was sent. Envoy drains a cluster's connections when this changes.
 	Wire []byte
-	// Assignment is nil for a cluster that does not use EDS.
+	// Assignment is nil for a cluster that has no list of endpoints.
 	Assignment *endpointv3.ClusterLoadAssignment
 }
 
@@ -43,8 +47,9 @@ func Node(caller routes.Caller) *corev3.Node {
 		Locality: &corev3.Locality{Region: at.Region, Zone: at.Zone, SubZone: at.Subzone},
 		Metadata: &structpb.Struct{Fields: map[string]*structpb.Value{
 			"NAMESPACE":  structpb.NewStringValue(caller.Namespace),
-			"CLUSTER_ID": structpb.NewStringValue("Kubernetes"),
+			"CLUSTER_ID": structpb.NewStringValue(cmp.Or(caller.Labels[ClusterLabel], "Kubernetes")),
 			"NETWORK":    structpb.NewStringValue(caller.Labels[locality.NetworkLabel]),
+			"NODE_NAME":  structpb.NewStringValue(caller.Labels[locality.HostnameLabel]),
 			"LABELS":     structpb.NewStructValue(labels),
 		}},
 	}
@@ -69,7 +74,7 @@ func (s *Server) Upstreams(ctx context.Context, caller routes.Caller) (map[strin
 		if err := resource.UnmarshalTo(cluster); err != nil {
 			return nil, err
 		}
-		upstreams[cluster.GetName()] = &Upstream{Cluster: cluster, Wire: resource.GetValue()}
+		upstreams[cluster.GetName()] = &Upstream{Cluster: cluster, Wire: resource.GetValue(), Assignment: cluster.GetLoadAssignment()}
 		if cluster.GetType() == clusterv3.Cluster_EDS {
 			names = append(names, cluster.GetName())
 		}

@@ -23,14 +23,16 @@ const maxAnswerBytes = 256 << 20
 type Server struct {
 	// XDSAddress serves ADS in plain text.
 	XDSAddress string
+	// MetricsAddress serves what a real pod serves on port 15014.
+	MetricsAddress string
 
 	httpURL    string
 	process    *controlplane.Process
 	connection *grpc.ClientConn
 }
 
-// Start returns once istiod has read the cluster.
-func Start(ctx context.Context, cluster *controlplane.Cluster) (*Server, error) {
+// Start returns once istiod has read the cluster. extraEnv holds further variables, as NAME=value.
+func Start(ctx context.Context, cluster *controlplane.Cluster, extraEnv ...string) (*Server, error) {
 	path, err := controlplane.Tool("pilot-discovery")
 	if err != nil {
 		return nil, err
@@ -40,6 +42,9 @@ func Start(ctx context.Context, cluster *controlplane.Cluster) (*Server, error) 
 		return nil, err
 	}
 	s := &Server{httpURL: "http://" + httpAddress}
+	if s.MetricsAddress, err = controlplane.FreeAddress(); err != nil {
+		return nil, err
+	}
 	if s.XDSAddress, err = controlplane.FreeAddress(); err != nil {
 		return nil, err
 	}
@@ -52,17 +57,17 @@ func Start(ctx context.Context, cluster *controlplane.Cluster) (*Server, error) 
 	// Any listener that is not named here binds every interface.
 	args := []string{
 		"discovery", "--kubeconfig=" + cluster.Kubeconfig, "--grpcAddr=" + s.XDSAddress, "--httpAddr=" + httpAddress,
-		"--monitoringAddr=", "--httpsAddr=", "--secureGRPCAddr=", "--ctrlz_address=127.0.0.1", "--ctrlz_port=0",
+		"--monitoringAddr=" + s.MetricsAddress, "--httpsAddr=", "--secureGRPCAddr=", "--ctrlz_address=127.0.0.1", "--ctrlz_port=0",
 		"--log_output_level=default:warn",
 	}
 	env := []string{
 		"POD_NAMESPACE=" + Namespace, "ENABLE_CA_SERVER=false", "PILOT_CERT_PROVIDER=none", "INJECT_ENABLED=false",
 		"INJECTION_WEBHOOK_CONFIG_NAME=", "VALIDATION_WEBHOOK_CONFIG_NAME=", "ENABLE_LEADER_ELECTION=false",
-		"PILOT_ENABLE_GATEWAY_API=false",
+		"PILOT_ENABLE_GATEWAY_API=false", "REVISION=default",
 		// Each question is a new connection, and by default istiod takes only a few dozen a second.
 		"PILOT_MAX_REQUESTS_PER_SECOND=10000",
 	}
-	if s.process, err = controlplane.StartProcess(cluster.Dir, path, args, env); err != nil {
+	if s.process, err = controlplane.StartProcess(cluster.Dir, path, args, append(env, extraEnv...)); err != nil {
 		return nil, err
 	}
 	if err := s.process.WaitUntil(ctx, func() error { return s.ready(ctx) }); err != nil {
@@ -92,4 +97,9 @@ func (s *Server) ready(ctx context.Context) error {
 func (s *Server) Stop() {
 	_ = s.connection.Close()
 	s.process.Kill()
+}
+
+// Logs returns what istiod has logged.
+func (s *Server) Logs() string {
+	return s.process.Logs()
 }
