@@ -15,6 +15,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/check"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/drain"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/explain"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/generate"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
@@ -60,6 +61,7 @@ func rootCommand() *cobra.Command {
 		check.Command(),
 		explain.Command(),
 		generate.Command(),
+		drain.Command(),
 		plan.Command(),
 		rules.Command(),
 		versionCommand(),

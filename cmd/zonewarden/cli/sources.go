@@ -31,6 +31,12 @@ func (f *SourceFlags) Register(command *cobra.Command, clusterUsage, namespaceUs
 	flags := command.Flags()
 	flags.BoolVar(&f.Cluster, "cluster", false, clusterUsage)
 	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", namespaceUsage)
+	f.RegisterCluster(command)
+}
+
+// RegisterCluster adds the flags of a command that always acts on a whole cluster.
+func (f *SourceFlags) RegisterCluster(command *cobra.Command) {
+	flags := command.Flags()
 	flags.StringVar(&f.configFile, "config", "", "configuration file, as for serve")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig file, instead of $KUBECONFIG or ~/.kube/config")
 	flags.StringVar(&f.overrides.CurrentContext, "context", "", "kubeconfig context to use")
