@@ -20,6 +20,7 @@ import (
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/generate"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/plan"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/release"
+	"github.com/zonewarden/zonewarden/cmd/zonewarden/report"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/rules"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/serve"
 	"github.com/zonewarden/zonewarden/internal/terminal"
@@ -58,6 +59,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		graceful(serve.Command()),
 		graceful(release.Command()),
+		report.Command(),
 		check.Command(),
 		explain.Command(),
 		generate.Command(),
