@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -65,5 +66,6 @@ func (d Decoder[T]) Decode(document *Document, into *T) error {
 // Errorf places a fault at a field. The message continues a sentence that begins with the path.
 func (d *Document) Errorf(path, format string, args ...any) error {
 	message := strings.TrimSpace(path + " " + fmt.Sprintf(format, args...))
-	return errors.New(Problem{d.file, d.linesOf("", path)[0], message}.String())
+	at, _ := d.Find(slices.Collect(steps(path)))
+	return errors.New(Problem{at.File, at.Line, message}.String())
 }

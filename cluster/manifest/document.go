@@ -12,9 +12,9 @@ import (
 const maxYAMLBytes = 32 << 20
 
 const (
-	tooLarge   = "is over the limit of 32 MiB for a YAML document, aliases expanded. Split it, or use JSON"
-	unrendered = "is an unrendered template. Check the rendered output, as in " +
-		"`helm template CHART | zonewarden check -`"
+	tooLarge      = "is over the limit of 32 MiB for a YAML document, aliases expanded. Split it, or use JSON"
+	unrendered    = "is an unrendered template. Check its chart's folder or its rendered output, or --exclude it"
+	unsubstituted = ", which another tool is to fill in. Check the file after that step, or --exclude it"
 )
 
 // Document is one YAML document or JSON value of a file.
@@ -27,22 +27,33 @@ type Document struct {
 	// asJSON says what is wrong with a document that began like JSON, should it not be YAML either.
 	asJSON *Problem
 
+	// found is set if the user did not name the file, and optional if it holds nothing to check too.
+	found, optional bool
+	// template is set for what `helm template` printed.
+	template *Template
+	// repeats is set if a YAML document may hold a key twice.
+	repeats bool
+
 	mu sync.Mutex
-	// list keeps a list's places for its other items, once one has asked for a line.
-	list *place
+	// root is filled once someone asks for a line.
+	root *place
 }
 
 func (d *Document) read() (set Set) {
 	converted, problem := d.toJSON()
-	if problem != nil {
-		return Set{Problems: []Problem{*problem}}
-	}
-	switch value := gjson.Parse(converted); value.Type {
-	case gjson.Null:
-	case gjson.JSON:
+	switch value := gjson.Parse(converted); {
+	case problem != nil:
+		set.Problems = []Problem{*problem}
+	case value.Type == gjson.JSON:
 		set.collect(Object{document: d}, value, maxListDepth)
-	default:
-		set.Problems = []Problem{{d.file, d.linesOf("", "")[0], "holds text where a Kubernetes object belongs"}}
+	case value.Type != gjson.Null:
+		at, _ := d.Find(nil)
+		set.Problems = []Problem{{at.File, at.Line, "holds text where a Kubernetes object belongs"}}
+	}
+	// A template may spell anything as its kind.
+	set.Partial = len(set.Problems) > 0 && (strings.Contains(d.text, "Service") || strings.Contains(d.text, "kind: {"))
+	if d.optional {
+		set.Skipped, set.Problems = set.Problems, nil
 	}
 	return set
 }
@@ -54,7 +65,12 @@ func (d *Document) toJSON() (string, *Problem) {
 	case len(d.text) > maxYAMLBytes || d.aliasesOverflow():
 		return "", &Problem{d.file, d.line, tooLarge}
 	}
-	converted, err := yaml.YAMLToJSON([]byte(d.text))
+	converted, err := yaml.YAMLToJSONStrict([]byte(d.text))
+	if err != nil {
+		// kubectl takes the last of a repeated key.
+		d.repeats = true
+		converted, err = yaml.YAMLToJSON([]byte(d.text))
+	}
 	if err != nil {
 		return "", d.syntaxProblem(err)
 	}
@@ -71,5 +87,5 @@ func (d *Document) aliasesOverflow() bool {
 }
 
 func (d *Document) lineAt(offset int) int {
-	return d.line + strings.Count(d.text[:max(0, offset)], "\n")
+	return max(1, d.line+strings.Count(d.text[:max(0, offset)], "\n"))
 }

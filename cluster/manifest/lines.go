@@ -19,25 +19,29 @@ type place struct {
 	children map[string]*place
 }
 
-// linesOf takes paths below a prefix, which is empty unless the document is a list.
-func (d *Document) linesOf(prefix string, paths ...string) []int {
+// Find implements Origin.
+func (d *Document) Find(steps []string) (Position, int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	lines, root := make([]int, len(paths)), d.list
-	for i, path := range paths {
-		if root == nil {
-			root = d.parseRoot()
-		}
-		lines[i] = d.lineOf(root, prefix+"."+path)
-	}
-	if prefix != "" {
-		d.list = root
-	}
-	return lines
+	return d.descend(d.rootPlace(), steps)
 }
 
-func (d *Document) lineOf(at *place, path string) int {
-	for step := range steps(path) {
+// forget frees the places, which take far more memory than the text.
+func (d *Document) forget() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.root = nil
+}
+
+func (d *Document) rootPlace() *place {
+	if d.root == nil {
+		d.root = d.parseRoot()
+	}
+	return d.root
+}
+
+func (d *Document) descend(at *place, steps []string) (position Position, depth int) {
+	for _, step := range steps {
 		if at.children == nil {
 			at.children = map[string]*place{}
 			at.addYAMLChildren(at.node)
@@ -48,8 +52,9 @@ func (d *Document) lineOf(at *place, path string) int {
 			break
 		}
 		at = child
+		depth++
 	}
-	return d.line + at.line - 1
+	return Position{d.file, max(1, d.line+at.line-1)}, depth
 }
 
 func (d *Document) parseRoot() *place {
@@ -57,10 +62,19 @@ func (d *Document) parseRoot() *place {
 		return &place{line: 1, json: gjson.Parse(d.text)}
 	}
 	var root yaml.Node
-	if yaml.Unmarshal([]byte(d.text), &root) != nil || len(root.Content) == 0 {
+	if yaml.Unmarshal([]byte(d.text), &root) != nil || len(root.Content) == 0 || holdsItself(root.Content[0], nil) {
 		return &place{line: 1}
 	}
 	return &place{line: root.Content[0].Line, node: root.Content[0]}
+}
+
+// holdsItself finds an alias within its own anchor, which places would follow for ever.
+func holdsItself(node *yaml.Node, around []*yaml.Node) bool {
+	if node.Alias != nil {
+		return slices.Contains(around, node.Alias)
+	}
+	around = append(around, node)
+	return slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return holdsItself(child, around) })
 }
 
 // addYAMLChildren follows aliases and merge keys to the text that would have to change.

@@ -76,7 +76,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if got := set.Objects[0].CanonicalJSON(); got != cleanJSON {
 				t.Errorf("read %s", got)
 			}
-			if got := set.Objects[0].Lines(weight)[0]; got != test.line {
+			if got := set.Objects[0].Positions(weight)[0].Line; got != test.line {
 				t.Errorf("the weight is on line %d, want %d", got, test.line)
 			}
 		})
@@ -93,7 +93,7 @@ func TestItemsOfATypedListInheritItsKind(t *testing.T) {
 func TestAFieldThatIsNotWrittenTakesTheLineAroundIt(t *testing.T) {
 	object := readString("# A comment.\n" + cleanYAML).Objects[0]
 	for path, want := range map[string]int{"": 2, "status": 2, "spec.missing.deeper": 6, "spec.enabled[3]": 7, `spec.to["x"...]`: 8} {
-		if got := object.Lines(path)[0]; got != want {
+		if got := object.Positions(path)[0].Line; got != want {
 			t.Errorf("%q is on line %d, want %d", path, got, want)
 		}
 	}
@@ -183,7 +183,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		set := readString(text)
 		for _, object := range set.Objects {
-			if line := object.Lines(weight)[0]; line < 1 || line > len(text) {
+			if line := object.Positions(weight)[0].Line; line < 1 || line > len(text) {
 				t.Errorf("line %d", line)
 			}
 		}

@@ -19,6 +19,8 @@ type Object struct {
 	Namespace, Name string
 	// JSON is valid.
 	JSON string
+	// Origins are set for a rendered object. Of two that hold a field, the later one wins.
+	Origins []Origin
 
 	document *Document
 	// prefix is the object's path within its document.
@@ -44,20 +46,53 @@ func (o *Object) CanonicalJSON() string {
 	return string(encoded)
 }
 
-// Lines returns the line of each field, such as spec.subsets[0].labels["a/b"]. For a field that is
-// not written, it is the line of the nearest one around it. A call parses the document again.
-func (o *Object) Lines(paths ...string) []int {
-	return o.document.linesOf(o.prefix, paths...)
+// AsWritten returns the object with every one of its repeated keys, or "" if it has none.
+func (o *Object) AsWritten() string {
+	if o.document.isJSON {
+		return o.JSON
+	}
+	if !o.document.repeats {
+		return ""
+	}
+	text, _ := o.document.asWritten(Exact)
+	for step := range steps(o.prefix) {
+		text = gjson.Get(text, step).Raw
+	}
+	return text
+}
+
+// Named reports whether the user named the object's file, and not just a folder around it.
+func (o *Object) Named() bool {
+	return !o.document.found
 }
 
 // Problem places a message at one of the object's fields.
 func (o *Object) Problem(path, message string) Problem {
-	return Problem{o.File(), o.Lines(path)[0], message}
+	at := o.Positions(path)[0]
+	return Problem{at.File, at.Line, message}
 }
 
-// Unrendered says that a field still holds a template's action.
+// Unrendered says that a field still holds a template's action or a variable.
 func (o *Object) Unrendered(path string) Problem {
+	if problem, found := o.Unsubstituted(path); found {
+		return problem
+	}
 	return o.Problem(path, unrendered)
+}
+
+// Unsubstituted looks for a variable such as ${PORT} in a field, as the cause of its fault.
+func (o *Object) Unsubstituted(path string) (Problem, bool) {
+	value := gjson.Parse(o.JSON)
+	for step := range steps(path) {
+		if child := value.Get(gjson.Escape(step)); child.Exists() {
+			value = child
+		}
+	}
+	name := variable.FindString(path + value.Raw)
+	if name == "" {
+		return Problem{}, false
+	}
+	return o.Problem(path, "holds "+name+unsubstituted), true
 }
 
 // collect adds the objects in a value. outer holds what an item of a typed list inherits. YAML
@@ -73,6 +108,9 @@ func (s *Set) collect(outer Object, value gjson.Result, depth int) {
 	switch {
 	case !items.IsArray():
 		if object.Kind != "" || object.APIVersion != "" {
+			if template := outer.document.template; template != nil {
+				object.Origins = []Origin{Template{template.File, template.Text, object.Kind, template.Values}}
+			}
 			s.Objects = append(s.Objects, &object)
 		}
 	case depth == 0:

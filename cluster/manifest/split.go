@@ -16,21 +16,27 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Stream cuts at most limit bytes of YAML or JSON into documents, whatever the text's encoding and
 // line ends. What cannot be read becomes a document that reports why.
 func Stream(file string, in io.Reader, limit int) []*Document {
-	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
-	if len(data) > limit {
-		err = fmt.Errorf("is over the limit of %d MiB for a file", limit>>20)
-	}
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	}
+	text, err := readText(in, limit)
 	if err != nil {
 		return []*Document{{broken: new(fileProblem(file, err))}}
 	}
+	return split(file, text)
+}
+
+func readText(in io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("is over the limit of %d MiB for a file", limit>>20)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	text := string(data)
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
-	return split(file, text)
+	return text, err
 }
 
 // split cuts a file into documents where kubectl does. Its own readers keep no line numbers.
@@ -68,7 +74,7 @@ func afterJSON(file, rest string, line, decoded int) []*Document {
 		fault.Message += ": " + syntax.Error()
 	}
 	if decoded > 1 {
-		return []*Document{{broken: fault}}
+		return []*Document{{text: rest, broken: fault}}
 	}
 	documents := splitYAML(file, rest, line)
 	documents[0].asJSON = fault

@@ -10,6 +10,8 @@ import (
 var (
 	templateAction = regexp.MustCompile(
 		`\{\{-?\s*(?:[.$(]|/\*|(?:if|range|with|end|include|define|template|toYaml|tpl|printf|required|default)\b)`)
+	// variable is envsubst's and Flux's.
+	variable = regexp.MustCompile(`\$\{[^{}\n]{1,80}\}`)
 	yamlLine = regexp.MustCompile(`^line (\d+): `)
 	// The library counts lines from 0 in these errors of its parser, and from 1 in its scanner's.
 	parserError = regexp.MustCompile(`^did not find expected (?:key|node content|'-' indicator|',' or|<document start>)`)
@@ -41,7 +43,11 @@ func (d *Document) syntaxProblem(err error) *Problem {
 	} else if at := strings.Index(d.text, "{{"); at >= 0 {
 		return &Problem{d.file, d.lineAt(at), unrendered}
 	}
-	return &Problem{d.file, line, fmt.Sprintf("invalid YAML: %.300s", message) + d.likelyCause(line)}
+	near := d.near(line)
+	if name := variable.FindString(near); name != "" {
+		return &Problem{d.file, line, "holds " + name + unsubstituted}
+	}
+	return &Problem{d.file, line, fmt.Sprintf("invalid YAML: %.300s", message) + likelyCause(near)}
 }
 
 // causes are what editors and web pages leave in a file, and the library's errors do not name.
@@ -55,11 +61,14 @@ var causes = []struct {
 	{regexp.MustCompile(`(?m)^\s*//`), ". A comment cannot begin with //"},
 }
 
-// likelyCause looks at the line of an error and the two before it.
-func (d *Document) likelyCause(line int) string {
+// near returns the line of an error and the two before it.
+func (d *Document) near(line int) string {
 	lines := strings.Split(d.text, "\n")
 	end := min(len(lines), line-d.line+1)
-	near := strings.Join(lines[max(0, end-3):end], "\n")
+	return strings.Join(lines[max(0, end-3):end], "\n")
+}
+
+func likelyCause(near string) string {
 	for _, cause := range causes {
 		if cause.sign.MatchString(near) {
 			return cause.fix

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -15,16 +17,8 @@ import (
 	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/internal/parallel"
-	"github.com/zonewarden/zonewarden/istio/destinationrule"
-	"github.com/zonewarden/zonewarden/istio/ruleschema"
-	"github.com/zonewarden/zonewarden/istio/weights"
+	"github.com/zonewarden/zonewarden/internal/terminal"
 )
-
-// Rule is a DestinationRule in a file.
-type Rule struct {
-	*destinationrule.Rule
-	Source *manifest.Object
-}
 
 // Workload is a workload in a file.
 type Workload struct {
@@ -38,16 +32,46 @@ type stateKey struct {
 	key  cluster.Key
 }
 
-// classify keeps the objects to be checked, and returns the state. Of two objects with one name the
-// later counts, as it would if both were applied.
+// Render turns charts and kustomizations into objects. The program sets it, in the builds that have it.
+var Render = func(tree *manifest.Tree, _ string, _ []string) (set manifest.Set) {
+	if slices.ContainsFunc(tree.Files, func(file manifest.File) bool {
+		return slices.Contains([]string{"Chart.yaml", "kustomization.yaml"}, filepath.Base(file.Path))
+	}) {
+		set.Omit("This build, which is the image's, renders no charts or kustomizations. Use a released archive's.")
+	}
+	return set
+}
+
+// readFiles keeps the objects to be checked, and returns the state.
+func (s *Snapshot) readFiles(sources Sources) map[stateKey]*manifest.Object {
+	reader := manifest.Reader{
+		Kinds:   []string{string(cluster.DestinationRules), canaryKind},
+		Exclude: sources.Exclude,
+		Render:  func(tree *manifest.Tree) manifest.Set { return Render(tree, sources.Namespace, sources.Values) },
+	}
+	for _, kind := range workload.Kinds {
+		reader.Kinds = append(reader.Kinds, kind.Name)
+	}
+	files := reader.Read(sources.Paths, sources.Stdin)
+	s.Problems, s.Notes, s.skipped, s.partial = files.Problems, files.Notes, files.Skipped, files.Partial
+	return s.classify(files.Objects, sources.Namespace)
+}
+
+// deployers are the kinds by which GitOps tools and operators bring in Services that no file shows.
+var deployers = []string{"HelmRelease", "Application", "ApplicationSet", canaryKind}
+
+// classify takes the later of two state objects with one name, as applying both would.
 func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[stateKey]*manifest.Object {
 	state := map[stateKey]*manifest.Object{}
 	var rules []*manifest.Object
 	for _, object := range objects {
 		object.Namespace = cmp.Or(object.Namespace, fallback)
+		s.partial = s.partial || slices.Contains(deployers, object.Kind)
 		workloadKind := workload.KindOf(object.APIVersion, object.Kind)
 		switch kind, held := cluster.KindOf(object.APIVersion, object.Kind); {
-		case kind == cluster.DestinationRules && held:
+		case (held || workloadKind != nil) && isPatch(object):
+			s.Notes = append(s.Notes, "Skipped a patch in "+object.File()+", as no kustomization here applies it.")
+		case kind == cluster.DestinationRules, isCanary(object) && gjson.Get(object.JSON, canaryPolicy).IsObject():
 			rules = append(rules, object)
 		case held:
 			if !kind.Namespaced() {
@@ -56,12 +80,8 @@ func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[sta
 			state[stateKey{kind, cluster.Key{Namespace: object.Namespace, Name: object.Name}}] = object
 		case workloadKind != nil:
 			s.addWorkload(workloadKind, object)
-		case object.Kind == "Secret" && gjson.Get(object.JSON, `metadata.labels.istio/multiCluster`).Bool():
-			s.View.SetOtherClusters("the files hold a Secret labelled istio/multiCluster")
 		default:
-			if problem := misnamed(object); problem != nil {
-				s.Problems = append(s.Problems, *problem)
-			}
+			s.noteOther(object)
 		}
 	}
 	for _, read := range parallel.Map(rules, readRule) {
@@ -71,6 +91,20 @@ func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[sta
 		}
 	}
 	return state
+}
+
+// isPatch knows a strategic merge patch by its directive. Within a string, the quotes are escaped.
+func isPatch(object *manifest.Object) bool {
+	return strings.Contains(object.JSON, `"$patch":`)
+}
+
+func (s *Snapshot) noteOther(object *manifest.Object) {
+	if object.Kind == "Secret" && gjson.Get(object.JSON, `metadata.labels.istio/multiCluster`).Bool() {
+		s.View.SetOtherClusters("the files hold a Secret labelled istio/multiCluster")
+	}
+	if problem := misnamed(object); problem != nil {
+		s.Problems = append(s.Problems, *problem)
+	}
 }
 
 func (s *Snapshot) addWorkload(kind *workload.Kind, object *manifest.Object) {
@@ -83,37 +117,6 @@ func (s *Snapshot) addWorkload(kind *workload.Kind, object *manifest.Object) {
 	s.Workloads = append(s.Workloads, Workload{read, object})
 }
 
-// reading is a rule, its problems, or both.
-type reading struct {
-	rule     Rule
-	problems []manifest.Problem
-}
-
-// maxMistyped bounds the problems of one rule, as placing each parses the document again.
-const maxMistyped = 10
-
-func readRule(object *manifest.Object) (read reading) {
-	text := object.CanonicalJSON()
-	differences := ruleschema.Compare(text)
-	if len(differences.Templated) > 0 {
-		return reading{problems: []manifest.Problem{object.Unrendered(differences.Templated[0])}}
-	}
-	for _, fault := range differences.Mistyped[:min(len(differences.Mistyped), maxMistyped)] {
-		read.problems = append(read.problems, problemOf(object, fault))
-	}
-	rule, err := weights.ReadStripped(text)
-	if err == nil {
-		rule.Namespace = object.Namespace
-		read.rule = Rule{Rule: rule, Source: object}
-		for _, field := range differences.Unknown {
-			rule.Unknown = append(rule.Unknown, destinationrule.UnknownField(field))
-		}
-	} else if len(read.problems) == 0 {
-		read.problems = append(read.problems, problemOf(object, err))
-	}
-	return read
-}
-
 func problemOf(object *manifest.Object, err error) manifest.Problem {
 	path, message := "", fmt.Sprintf("%.500s", err)
 	if fault, found := errors.AsType[*jsonread.TypeError](err); found {
@@ -122,29 +125,40 @@ func problemOf(object *manifest.Object, err error) manifest.Problem {
 		path = fault.Field
 		message = fmt.Sprintf("%s must be of type %v, not %.50s", fault.Field, fault.Type, fault.Value)
 	}
+	if problem, found := object.Unsubstituted(path); found && path != "" {
+		return problem
+	}
 	return object.Problem(path, object.Kind+" "+jsonread.Quote(object.Name)+": "+message)
 }
 
 func (s *Snapshot) putState(state map[stateKey]*manifest.Object) {
-	problems := parallel.Map(slices.Collect(maps.Keys(state)), func(id stateKey) []manifest.Problem {
-		if err := s.View.PutJSON(id.kind, id.key, []byte(state[id].JSON)); err != nil {
-			return []manifest.Problem{problemOf(state[id], err)}
+	ids := slices.Collect(maps.Keys(state))
+	errs := parallel.Map(ids, func(id stateKey) error { return s.View.PutJSON(id.kind, id.key, []byte(state[id].JSON)) })
+	for i, id := range ids {
+		object := state[id]
+		definesHosts := id.kind == cluster.Services || id.kind == cluster.ServiceEntries
+		templated := strings.ContainsAny(object.Name+object.Namespace, "${")
+		s.partial = s.partial || definesHosts && (errs[i] != nil || templated)
+		if errs[i] != nil && object.Named() {
+			s.Problems = append(s.Problems, problemOf(object, errs[i]))
+		} else if errs[i] != nil {
+			s.skipped = append(s.skipped, problemOf(object, errs[i]))
 		}
-		if id.kind == cluster.Services {
-			// Files that hold one Service of a namespace are taken to hold them all.
+	}
+	for _, id := range ids {
+		// Files that hold one Service of a namespace are taken to hold them all, if none can be missing.
+		if id.kind == cluster.Services && !s.partial {
 			s.View.SetListed(cluster.Services, id.key.Namespace)
 		}
-		return nil
-	})
-	s.Problems = append(s.Problems, slices.Concat(problems...)...)
+	}
 }
 
-func (s *Snapshot) putRules() {
-	for _, rule := range s.Rules {
-		// Applying a manifest keeps the age of the object, and with it its precedence.
-		if stored := s.View.Rule(cluster.KeyOf(rule.Rule)); stored != nil {
-			rule.Created = cmp.Or(stored.Created, rule.Created)
-		}
-		s.View.PutRule(rule.Rule)
+func (s *Snapshot) noteSkipped() {
+	skipped := manifest.Tidy(s.skipped)
+	skipped = slices.CompactFunc(skipped, func(a, b manifest.Problem) bool { return a.File == b.File })
+	if len(skipped) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("Skipped what cannot be read in %s with nothing to check, such as %s:%d.",
+			terminal.Count(len(skipped), "file"), skipped[0].File, max(1, skipped[0].Line)))
 	}
+	s.Notes = slices.Compact(s.Notes)
 }

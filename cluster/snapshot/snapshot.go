@@ -19,6 +19,8 @@ import (
 type Sources struct {
 	Paths []string
 	Stdin io.Reader
+	// Exclude holds patterns of files to leave out, and Values the files that charts are rendered with.
+	Exclude, Values []string
 	// Cluster is nil to read files alone.
 	Cluster *rest.Config
 	// Namespace is that of the objects that name none.
@@ -34,16 +36,19 @@ type Snapshot struct {
 	Problems  []manifest.Problem
 	// Gaps are the kinds that the user may not list across the cluster.
 	Gaps []live.Gap
-	// Notes name the objects of the cluster that could not be read.
+	// Notes say what was left out.
 	Notes []string
+
+	// skipped are the problems that do not fail a run, and partial is set if Services may be missing.
+	skipped []manifest.Problem
+	partial bool
 }
 
 // Take fills an empty view. A user who may not read the whole cluster gets what they may of the
 // sources' namespace, the files' and the further ones given.
 func Take(ctx context.Context, view *cluster.View, sources Sources, namespaces ...string) (*Snapshot, error) {
-	files := manifest.Read(sources.Paths, sources.Stdin)
-	s := &Snapshot{View: view, Problems: files.Problems}
-	state := s.classify(files.Objects, sources.Namespace)
+	s := &Snapshot{View: view}
+	state := s.readFiles(sources)
 	if sources.Cluster != nil {
 		wanted := sets.New(namespaces...).Insert(sources.Namespace)
 		for _, rule := range s.Rules {
@@ -58,6 +63,7 @@ func Take(ctx context.Context, view *cluster.View, sources Sources, namespaces .
 	}
 	s.putState(state)
 	s.putRules()
+	s.noteSkipped()
 	s.Problems = manifest.Tidy(s.Problems)
 	return s, nil
 }

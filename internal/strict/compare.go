@@ -23,7 +23,7 @@ type Differences struct {
 	Mistyped []*jsonread.TypeError
 	Repeated []string
 	Null     []string
-	// Templated keys and values still hold a template's action, and are compared no further.
+	// Templated keys and values still hold a template's action or a variable, and are compared no further.
 	Templated []string
 }
 
@@ -88,7 +88,8 @@ func (w *walk) visitChildren(parent *Schema, value gjson.Result) {
 }
 
 func (w *walk) isTemplate(text string) bool {
-	return len(w.trail) > 1 && w.trail[1].key == w.templated && strings.Contains(text, "{{")
+	inPlace := len(w.trail) > 1 && w.trail[1].key == w.templated
+	return inPlace && (strings.Contains(text, "{{") || strings.Contains(text, "${"))
 }
 
 func (k Kind) admits(value gjson.Result) bool {

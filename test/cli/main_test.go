@@ -35,7 +35,11 @@ func TestMain(m *testing.M) {
 }
 
 func setUpAndRun(ctx context.Context, m *testing.M) (err error) {
-	if binary, err = install.Binary(); err != nil {
+	// The replicas run the image's build, which renders no charts.
+	binary = controlplane.RepoPath(".tools", "cli", "zonewarden")
+	_, err = controlplane.Run(exec.CommandContext(ctx, "go", "build", "-C", controlplane.RepoPath(),
+		"-tags", "kustomize_disable_go_plugin_support", "-o", binary, "./cmd/zonewarden"))
+	if err != nil {
 		return err
 	}
 	if cluster, err = controlplane.Start(ctx, controlplane.Options{IstioCRDs: true}); err != nil {

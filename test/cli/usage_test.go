@@ -74,7 +74,8 @@ func TestWhatHelmAndKustomizePrint(t *testing.T) {
 	rendered, err := cluster.Helm(t.Context(), "template", "reviews", chart)
 	must(t, err)
 	same(t, want, summary(t, zonewarden(t, rendered.Stdout, "check", "-o", "json", "-")))
-	zonewarden(t, "", "check", chart).expect(t, 2, "rule.yaml:1: is an unrendered template", "1 error")
+	same(t, want, summary(t, zonewarden(t, "", "check", "-o", "json", chart)))
+	zonewarden(t, "", "check", filepath.Join(chart, "templates")).expect(t, 2, "rule.yaml:1: is an unrendered template", "1 error")
 
 	base := filepath.Dir(writeFile(t, "rule.yaml", rule("reviews", "reviews", inert)))
 	must(t, os.WriteFile(filepath.Join(base, "kustomization.yaml"), []byte("resources: [rule.yaml]\n"), 0o600))

@@ -2,13 +2,11 @@
 package check
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/cluster/snapshot"
+	"github.com/zonewarden/zonewarden/cluster/workload"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/findings"
 	"github.com/zonewarden/zonewarden/internal/parallel"
@@ -43,9 +41,7 @@ func Run(ctx context.Context, request Request) (*findings.Report, error) {
 		return nil, err
 	}
 	c.noteSkipped()
-	slices.SortStableFunc(c.report.Findings, func(a, b findings.Finding) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Namespace, b.Namespace))
-	})
+	c.report.Sort()
 	return c.report, nil
 }
 
@@ -60,13 +56,27 @@ type checker struct {
 
 // checkFiles takes each object as a new one, so that a fault stays a denial until it is mended.
 func (c *checker) checkFiles() {
-	c.add(&c.report.Rules, parallel.Map(c.Rules, func(rule snapshot.Rule) result {
-		found := c.evaluator.DestinationRule(rule.Rule, nil, c.options(rule.Namespace))
-		return inFile(rule.Source, found)
+	c.add(parallel.Map(c.Rules, c.checkRule))
+	siblings := map[string][]*workload.Workload{}
+	for _, w := range c.Workloads {
+		siblings[w.Namespace] = append(siblings[w.Namespace], w.Workload)
+	}
+	c.add(parallel.Map(c.Workloads, func(w snapshot.Workload) result {
+		options := c.options(w.Namespace)
+		options.Siblings = siblings[w.Namespace]
+		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, options))
 	}))
-	c.add(&c.report.Deployments, parallel.Map(c.Workloads, func(w snapshot.Workload) result {
-		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, c.options(w.Namespace)))
-	}))
+}
+
+func (c *checker) checkRule(rule snapshot.Rule) result {
+	var found []policies.Finding
+	for _, finding := range c.evaluator.DestinationRule(rule.Rule, nil, c.options(rule.Namespace)) {
+		if path, written := rule.SourcePath(finding.Path); written {
+			finding.Path = path
+			found = append(found, finding)
+		}
+	}
+	return inFile(rule.Source, found)
 }
 
 func (c *checker) options(namespace string) policies.Options {
@@ -76,12 +86,12 @@ func (c *checker) options(namespace string) policies.Options {
 
 // result is one object's findings, as they are printed.
 type result struct {
-	namespace string
-	findings  []findings.Finding
+	kind, namespace string
+	findings        []findings.Finding
 }
 
 func resultOf(kind, namespace, name string, found []policies.Finding) result {
-	r := result{namespace: namespace}
+	r := result{kind: kind, namespace: namespace}
 	for _, f := range found {
 		r.findings = append(r.findings, findings.Finding{
 			Rule: f.Check, Severity: f.Severity, Message: f.Message, Path: f.Path,
@@ -97,20 +107,20 @@ func inFile(source *manifest.Object, found []policies.Finding) result {
 	for i, f := range found {
 		paths[i] = f.Path
 	}
-	for i, line := range source.Lines(paths...) {
-		r.findings[i].File = source.File()
-		r.findings[i].Line = line
+	for i, at := range source.Positions(paths...) {
+		r.findings[i].File = at.File
+		r.findings[i].Line = at.Line
 	}
 	return r
 }
 
-func (c *checker) add(count *int, results []result) {
+func (c *checker) add(results []result) {
 	for _, r := range results {
 		if c.config.ModeOf(r.namespace, c.options(r.namespace).Namespace) == policies.Disabled {
 			c.exempt++
 			continue
 		}
-		*count++
+		c.report.AddChecked(r.kind)
 		c.report.Findings = append(c.report.Findings, r.findings...)
 	}
 }

@@ -111,7 +111,7 @@ func TestFiles(t *testing.T) {
 			want: []string{
 				`stdin:1: Istio has no kind "Destinationrule". Write DestinationRule`,
 				`stdin:3: a DestinationRule's apiVersion is networking.istio.io/v1, not "v1"`,
-				"stdin:7: is an unrendered template. Check the rendered output, as in `helm template CHART | zonewarden check -`",
+				"stdin:7: is an unrendered template. Check its chart's folder or its rendered output, or --exclude it",
 				`stdin:9: Istio has no kind "Ｄｅｓｔｉｎａｔｉｏｎrule". Write DestinationRule`,
 			},
 		},

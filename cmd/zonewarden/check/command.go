@@ -15,15 +15,16 @@ import (
 func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Apply the webhook's rules to files, or to a cluster",
-		Long: `Apply the webhook's rules to the DestinationRules and Deployments in files, in folders, or on
-standard input for -. Nodes, Services and the like among the files are used as state.
+		Short: "Apply the webhook's checks to a repository, or to a cluster",
+		Long: `Apply the webhook's checks to the DestinationRules, workloads and Flagger Canaries in files, in
+folders, or on standard input for -. Helm charts and kustomizations are rendered first, offline.
+Nodes, Services and the like among the files are used as state.
 
 --cluster adds the live state. With no PATH, it checks what the cluster holds.
 
 The status is 0 with no denial, 1 with one, and 2 for bad usage or input that cannot be read.`,
-		Example: `  zonewarden check deploy/
-  helm template ./chart | zonewarden check -n shop -
+		Example: `  zonewarden check .
+  zonewarden check -n shop --values chart/prod.yaml --exclude testdata .
   zonewarden check --cluster --fail-on warn -o sarif deploy/
   zonewarden check --cluster`,
 	}
@@ -31,6 +32,10 @@ The status is 0 with no denial, 1 with one, and 2 for bad usage or input that ca
 	flags.Register(command, "read the cluster's state too; with no PATH, check its objects",
 		"namespace of objects that name none; with no PATH, the one to check")
 	all := command.Flags().BoolP("all-namespaces", "A", false, "with no PATH, check every namespace or fail")
+	values := command.Flags().StringArray("values", nil,
+		"values file for the chart whose folder holds it, or else for all; may be repeated")
+	exclude := command.Flags().StringArray("exclude", nil,
+		"name or pattern of files and folders to leave out; may be repeated")
 	format := cli.ChoiceFlag(command, "output", "o", "output format", findings.Formats...)
 	failOn := cli.ChoiceFlag(command, "fail-on", "", "mildest severity that gives status 1",
 		string(policies.Deny), string(policies.Warn))
@@ -43,6 +48,7 @@ The status is 0 with no denial, 1 with one, and 2 for bad usage or input that ca
 		if err != nil {
 			return err
 		}
+		request.Values, request.Exclude = *values, *exclude
 		if *all {
 			request.Scope = AllNamespaces
 		} else if flags.Namespace() != "" {

@@ -28,7 +28,7 @@ func (c *checker) noteSkipped() {
 	for _, gap := range c.Gaps {
 		c.note(c.Forbidden(gap) + ", so " + losses[gap.Kind] + ".")
 	}
-	if c.exempt+c.report.Rules+c.report.Deployments+len(c.Problems) == 0 {
+	if c.exempt+c.report.Rules+c.report.Deployments+len(c.report.Others)+len(c.Problems) == 0 {
 		c.note("Found no DestinationRule or Deployment to check.")
 	}
 	if c.exempt > 0 {

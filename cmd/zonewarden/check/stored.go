@@ -30,9 +30,13 @@ func (c *checker) checkStored(ctx context.Context, request Request) error {
 		return err
 	}
 	sweep := audit.Sweep{Evaluator: c.evaluator, View: c.View, API: request.Cluster, Namespace: namespace}
-	c.add(&c.report.Rules, parallel.Map(sweep.Rules(), inCluster))
+	rules := sweep.Rules()
+	if err := c.addOrphans(ctx, request.Cluster, rules); err != nil {
+		return err
+	}
+	c.add(parallel.Map(rules, inCluster))
 	workloads, err := sweep.Workloads(ctx)
-	c.add(&c.report.Deployments, parallel.Map(workloads, inCluster))
+	c.add(parallel.Map(workloads, inCluster))
 	if apierrors.IsForbidden(err) {
 		c.note("You may not list deployments, so spread-missing and spread-ineffective are skipped.")
 		return nil

@@ -2,8 +2,10 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/internal/terminal"
@@ -36,9 +38,40 @@ type Report struct {
 	// Notes say what was skipped.
 	Notes []string `json:"notes,omitempty"`
 
-	// Rules and Deployments count the objects checked.
-	Rules       int `json:"-"`
-	Deployments int `json:"-"`
+	// Rules and Deployments count the objects checked, and Others those of other kinds.
+	Rules       int            `json:"-"`
+	Deployments int            `json:"-"`
+	Others      map[string]int `json:"-"`
+}
+
+// AddChecked counts an object of a kind.
+func (r *Report) AddChecked(kind string) {
+	switch kind {
+	case "DestinationRule":
+		r.Rules++
+	case "Deployment":
+		r.Deployments++
+	default:
+		if r.Others == nil {
+			r.Others = map[string]int{}
+		}
+		r.Others[kind]++
+	}
+}
+
+// Sort puts denials first, and then goes by place. It keeps one of the findings that are alike, as
+// several overlays may bring the same one from their base.
+func (r *Report) Sort() {
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), // "deny" sorts before "warn".
+			cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Namespace, b.Namespace))
+	})
+	seen := map[Finding]bool{}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		repeated := seen[f]
+		seen[f] = true
+		return repeated
+	})
 }
 
 // Count returns the number of findings of a severity.
