@@ -42,6 +42,7 @@ func build() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	_, err = controlplane.Run(exec.Command("go", "build", "-C", controlplane.RepoPath(), "-o", path, "./cmd/zonewarden"))
+	// The image's build, which links in half the time.
+	_, err = controlplane.Run(exec.Command("go", "build", "-C", controlplane.RepoPath(), "-tags", "norender", "-o", path, "./cmd/zonewarden"))
 	return path, err
 }
