@@ -23,7 +23,7 @@ func (m *mesh) refusal(t *testing.T, ruleJSON string) string {
 
 // isShapeDenial leaves out the two denials that would hide a miss, as they fire on most settings.
 func isShapeDenial(finding policies.Finding) bool {
-	return finding.Severity == policies.Deny && finding.Check != "distribute-with-outlier-detection" && finding.Rule != "locality-inert"
+	return finding.Severity == policies.Deny && finding.Check != "distribute-with-outlier-detection" && finding.Check != "locality-inert"
 }
 
 // placeAnywhere puts a loadBalancer in one of the four places that can hold one.
