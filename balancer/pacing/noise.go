@@ -9,10 +9,9 @@ import (
 
 const (
 	// Demand within noiseBand of what the weights were made for may be noise: the band spans
-	// from 10% under to 10% over. To cause a write it must last noisePatience times as long,
+	// from 10% under to 10% over. To cause a write it must last maxPatience settle times,
 	// stand clear of its own scatter, and break the cap by more than noiseUtilization.
 	noiseBand        = 1.25
-	noisePatience    = 10
 	noiseUtilization = 1.02
 )
 

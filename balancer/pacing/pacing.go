@@ -14,12 +14,15 @@ import (
 // Cause is why weights are written. It is a label of the writes metric.
 type Cause string
 
-// The causes. The controller gives the last two.
+// The causes. The controller gives the last four.
 const (
 	EndpointsLost Cause = "endpoints-lost"
 	CapBroken     Cause = "cap-broken"
 	Gain          Cause = "gain"
+	Standby       Cause = "standby"
 	NoEndpoints   Cause = "no-endpoints"
+	Drain         Cause = "drain"
+	Health        Cause = "health"
 	NewRule       Cause = "new"
 	Released      Cause = "released"
 )
@@ -37,8 +40,16 @@ const (
 	Due
 )
 
-// worthwhileGain is two points of local share.
-const worthwhileGain = 0.02
+const (
+	// worthwhileGain and largeGain are parts of all traffic that could stay local.
+	worthwhileGain = 0.02
+	largeGain      = 0.05
+	// urgentUtilization is how far past its limit a zone may be while pods come and go. Under the
+	// default cap, that is 1.5 times the mean.
+	urgentUtilization = 1.25
+	// maxPatience bounds, in settle times, the wait for pods or demand that never come to rest.
+	maxPatience = 10
+)
 
 // Decision is a pacer's answer.
 type Decision struct {
@@ -57,10 +68,12 @@ type Pacer struct {
 
 	// previous is the plan of the last call.
 	previous *planner.Scope
-	// basis holds the zones that the live rows are the best for, if any, and nextBasis the same
-	// for the rows last proposed.
-	basis, nextBasis []solver.Zone
-	churn            churn
+	// basis holds the zones that the live rows are the best for, if any.
+	basis []solver.Zone
+	// podsChanged is when an endpoint last came or went.
+	podsChanged time.Time
+	// gainedEarly is set once a gain has been written since the pods were last at rest.
+	gainedEarly bool
 	// settlingSince is when a write first seemed worthwhile, if it has seemed so ever since.
 	settlingSince time.Time
 	scatter       scatter
@@ -68,47 +81,66 @@ type Pacer struct {
 
 // Decide compares the rows that a rule holds with the plan.
 func (p *Pacer) Decide(plan *planner.Scope, liveRows []locality.Row, now time.Time) Decision {
-	zones, best, live := plan.Problem.Zones, plan.Best, plan.Evaluate(liveRows)
-	// With nothing to compare with, as after a change of leader, any zone may just have shrunk.
+	live := plan.Evaluate(liveRows)
+	// With nothing to compare with, as after a change of leader, what is wrong may have been so for long.
 	first := p.previous == nil || p.previous.Capacity() == 0
 	shrunk := p.observe(plan, now)
-	broken := relieves(best, live)
-	gains := improves(best, live) || lacksRow(zones, live.Rows)
+	cause := reasonToWrite(plan, live)
 
 	var decision Decision
 	switch {
-	case locality.SameRows(live.Rows, best.Rows):
-		p.basis = zones
+	case locality.SameRows(live.Rows, plan.Best.Rows):
+		p.basis = plan.Problem.Zones
 	case plan.Capacity() == 0:
 		decision = due(NoEndpoints)
-	case namesEmptyZone(zones, live.Rows), broken && len(shrunk) > 0:
+	case lostDestination(plan, live.Rows):
 		decision = due(EndpointsLost)
-	case first && (broken || gains && len(live.Rows) == 0):
+	case isolatesDrained(plan, live.Rows):
 		decision = due(CapBroken)
-	case isolatesDrained(zones, best.Rows, live.Rows):
+	case cause == CapBroken && isUrgent(plan, live, shrunk):
 		decision = due(CapBroken)
-	case broken || gains:
-		decision = p.settle(live, broken, gains, now)
+		if shrunk {
+			decision.Cause = EndpointsLost
+		}
+	case cause != "" && first && (cause != Gain || len(live.Rows) == 0):
+		decision = due(cause)
+	case cause != "":
+		decision = p.settle(live, cause, now)
 	case p.basis == nil:
-		p.basis = zones
+		p.basis = plan.Problem.Zones
 	}
 	if decision.State == Steady {
 		p.settlingSince = time.Time{}
 	}
-	decision.Live, decision.Next = live, best
-	p.nextBasis = zones
-	if p.churn.needsHeadroom(decision.Cause) {
-		decision.Next = forRollout(plan, p.churn.writes, shrunk)
-		p.nextBasis = nil
-	}
+	decision.Live, decision.Next = live, plan.Best
 	return decision
+}
+
+// reasonToWrite returns the weightiest way in which the plan is better than the live rows, or "".
+func reasonToWrite(plan *planner.Scope, live planner.Outcome) Cause {
+	switch {
+	case relieves(plan.Best, live):
+		return CapBroken
+	case lacksStandby(plan, live.Rows):
+		return Standby
+	case improves(plan.Best, live), lacksRow(plan, live.Rows):
+		return Gain
+	default:
+		return ""
+	}
+}
+
+// isUrgent tells a large overload from one that can be ridden out. The best rows sit right at the
+// cap, so nearly every pod that goes breaks it a little, until its successor is ready. A declared
+// rate is what an endpoint can take, so it leaves no such room.
+func isUrgent(plan *planner.Scope, live planner.Outcome, shrunk bool) bool {
+	return live.Utilization > urgentUtilization+planner.Tolerance || shrunk && plan.Problem.MaxRatePerEndpoint > 0
 }
 
 // Written records that the rule now holds the last decision's Next.
 func (p *Pacer) Written() {
-	p.basis = p.nextBasis
+	p.basis = p.previous.Problem.Zones
 	p.settlingSince = time.Time{}
-	p.churn.writes++
 }
 
 func due(cause Cause) Decision {
@@ -128,63 +160,58 @@ func improves(next, live planner.Outcome) bool {
 	return len(next.Rows) == 0 || next.Local >= live.Local+worthwhileGain-planner.Tolerance
 }
 
-// settle holds a write back until its reason has lasted.
-func (p *Pacer) settle(live planner.Outcome, broken, gains bool, now time.Time) Decision {
+// settle holds a write back until its reason has lasted, and the pods have been at rest as long.
+func (p *Pacer) settle(live planner.Outcome, cause Cause, now time.Time) Decision {
 	moved, maybeNoise := drift(p.previous.Problem.Zones, p.basis)
-	if maybeNoise && live.Utilization <= noiseUtilization {
-		broken = false
-	}
-	if !broken && !gains {
+	if maybeNoise && cause == CapBroken && live.Utilization <= noiseUtilization {
 		return Decision{State: Steady}
 	}
 	if p.settlingSince.IsZero() {
 		p.settlingSince, p.scatter = now, noScatter
 	}
+	// A rollout would keep the rows of its worst moment to its end, so it gets one large gain early.
+	if p.podsChanged.After(p.settlingSince) && !p.gainedEarly && p.previous.Best.Local >= live.Local+largeGain {
+		p.gainedEarly = true
+		return due(Gain)
+	}
 	p.scatter = p.scatter.with(moved)
-	patience := p.Settle
-	if maybeNoise {
-		patience = noisePatience * p.Settle
-	} else if !broken && p.churn.isRollout() {
-		// A gain waits for the rollout to end, but not for ever.
-		patience = min(patience+max(0, p.churn.latest.Sub(p.settlingSince)), noisePatience*p.Settle)
+	patience := maxPatience * p.Settle
+	if !maybeNoise {
+		patience = min(patience, p.Settle+max(0, p.podsChanged.Sub(p.settlingSince)))
 	}
 	switch wait := patience - now.Sub(p.settlingSince); {
 	case wait > 0:
 		return Decision{State: Settling, Wait: wait}
 	case maybeNoise && !p.scatter.steady():
 		return Decision{State: Steady}
-	case broken:
-		return due(CapBroken)
 	default:
-		return due(Gain)
+		return due(cause)
 	}
 }
 
-// observe remembers the plan, and returns the zones that have lost capacity since the last one.
-func (p *Pacer) observe(plan *planner.Scope, now time.Time) []locality.Locality {
+// observe remembers the plan, and reports whether a zone has lost capacity since the last one.
+func (p *Pacer) observe(plan *planner.Scope, now time.Time) bool {
 	previous := p.previous
 	p.previous = plan
 	if previous == nil {
-		return nil
+		return false
 	}
-	shrunk := largerIn(previous.Problem.Zones, plan.Problem.Zones)
-	lost := len(shrunk) > 0
-	gained := len(largerIn(plan.Problem.Zones, previous.Problem.Zones)) > 0
-	// A pod that is replaced between two calls has both gone and come, even within one zone.
-	replaced := plan.Roster != previous.Roster && !lost && !gained
-	p.churn.record(lost || replaced, gained || replaced, p.Settle, now)
+	shrunk := anyLarger(previous.Problem.Zones, plan.Problem.Zones)
+	// The roster also shows a pod that was replaced within its zone between two calls.
+	if shrunk || anyLarger(plan.Problem.Zones, previous.Problem.Zones) || plan.Roster != previous.Roster {
+		if now.Sub(p.podsChanged) >= p.Settle {
+			p.gainedEarly = false
+		}
+		p.podsChanged = now
+	}
 	return shrunk
 }
 
-// largerIn returns the localities that have more capacity in zones than in others.
-func largerIn(zones, others []solver.Zone) []locality.Locality {
-	var larger []locality.Locality
-	for _, zone := range zones {
-		if zone.Capacity > zoneAt(others, zone.Locality).Capacity {
-			larger = append(larger, zone.Locality)
-		}
-	}
-	return larger
+// anyLarger reports whether some locality has more capacity in zones than in others.
+func anyLarger(zones, others []solver.Zone) bool {
+	return slices.ContainsFunc(zones, func(zone solver.Zone) bool {
+		return zone.Capacity > zoneAt(others, zone.Locality).Capacity
+	})
 }
 
 func zoneAt(zones []solver.Zone, at locality.Locality) solver.Zone {

@@ -3,45 +3,90 @@ package pacing
 import (
 	"slices"
 
+	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/balancer/solver"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-// namesEmptyZone reports whether a row has lost a destination. Even if it has another, that is
-// now all that stands between its callers and a black hole.
-func namesEmptyZone(zones []solver.Zone, rows []locality.Row) bool {
+// lostDestination reports whether a row names a zone that has emptied. Even if the row has others,
+// fewer now stand between its callers and a black hole.
+func lostDestination(plan *planner.Scope, rows []locality.Row) bool {
 	var serving []locality.Locality
-	for _, zone := range zones {
+	for _, zone := range plan.Problem.Zones {
 		if zone.Capacity > 0 {
 			serving = append(serving, zone.Locality)
 		}
 	}
-	return anyDestination(rows, func(to locality.Pattern) bool { return !to.MatchesAny(serving) })
-}
-
-// isolatesDrained reports whether next keeps traffic off drained zones, and live does not.
-func isolatesDrained(zones []solver.Zone, next, live []locality.Row) bool {
-	return exposesDrained(zones, live) && !exposesDrained(zones, next)
-}
-
-// exposesDrained reports whether a drained zone gets traffic, or would as soon as it had a pod.
-func exposesDrained(zones []solver.Zone, rows []locality.Row) bool {
-	return slices.ContainsFunc(zones, func(zone solver.Zone) bool {
-		matches := func(to locality.Pattern) bool { return to.Matches(zone.Locality) }
-		return zone.Drained && (len(rows) == 0 || anyDestination(rows, matches))
+	return anyWeight(rows, func(weight locality.Weight) bool {
+		emptyOnPurpose := weight.Percent == 1 && slices.Contains(plan.Problem.Standby.Absent, weight.To)
+		// A whole region is named for the sake of other clusters, whose endpoints are not known.
+		wholeRegion := locality.Parse(string(weight.To)).Zone == "*"
+		return !emptyOnPurpose && !wholeRegion && !weight.To.MatchesAny(serving)
 	})
 }
 
-// lacksRow reports whether a zone has come that only the last row covers, which crosses regions.
-func lacksRow(zones []solver.Zone, rows []locality.Row) bool {
-	setting := locality.Setting{Distribute: rows}
-	return len(rows) > 0 && slices.ContainsFunc(zones, func(zone solver.Zone) bool {
-		return setting.RowIndex(zone.Locality) == len(rows)-1
+// isolatesDrained reports whether the best rows keep traffic off drained zones, and the live ones do not.
+func isolatesDrained(plan *planner.Scope, live []locality.Row) bool {
+	return exposesDrained(plan, live) && !exposesDrained(plan, plan.Best.Rows)
+}
+
+// exposesDrained reports whether a drained zone gets known callers' traffic, or would as soon as it had a pod.
+func exposesDrained(plan *planner.Scope, rows []locality.Row) bool {
+	return slices.ContainsFunc(plan.Problem.Zones, func(zone solver.Zone) bool {
+		matches := func(weight locality.Weight) bool { return weight.To.Matches(zone.Locality) }
+		return zone.Drained && (len(rows) == 0 || lacksRow(plan, rows) || anyWeight(rows[:len(rows)-1], matches))
 	})
 }
 
-func anyDestination(rows []locality.Row, holds func(locality.Pattern) bool) bool {
-	return slices.ContainsFunc(rows, func(row locality.Row) bool {
-		return slices.ContainsFunc(row.To, func(weight locality.Weight) bool { return holds(weight.To) })
-	})
+// lacksRow reports whether callers have come that only a wildcard row covers, which spreads them wide.
+func lacksRow(plan *planner.Scope, rows []locality.Row) bool {
+	has := make(map[locality.Pattern]bool, len(rows))
+	for _, row := range rows {
+		has[row.From] = true
+	}
+	return len(rows) > 0 && slices.ContainsFunc(plan.Best.Rows, func(row locality.Row) bool { return !has[row.From] })
+}
+
+// lacksStandby reports whether one of the best rows would outlast a loss that the live one would not.
+func lacksStandby(plan *planner.Scope, rows []locality.Row) bool {
+	for _, best := range plan.Best.Rows {
+		i := slices.IndexFunc(rows, func(row locality.Row) bool { return row.From == best.From })
+		if i < 0 {
+			continue
+		}
+		has, wants := reachOf(rows[i]), reachOf(best)
+		if has.zones < wants.zones || len(has.regions) < len(wants.regions) {
+			return true
+		}
+		for _, region := range plan.Problem.Standby.Regions {
+			if wants.regions[region] && !has.regions[region] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// reach is what a row names.
+type reach struct {
+	// zones counts those of the row's own region, up to the number that a row must name.
+	zones   int
+	regions map[string]bool
+}
+
+func reachOf(row locality.Row) reach {
+	own := locality.Parse(string(row.From)).Region
+	found := reach{regions: map[string]bool{}}
+	for _, weight := range row.To {
+		region := locality.Parse(string(weight.To)).Region
+		found.regions[region] = true
+		if region == own {
+			found.zones = min(found.zones+1, solver.SpareZones+1)
+		}
+	}
+	return found
+}
+
+func anyWeight(rows []locality.Row, holds func(locality.Weight) bool) bool {
+	return slices.ContainsFunc(rows, func(row locality.Row) bool { return slices.ContainsFunc(row.To, holds) })
 }

@@ -1,94 +1,81 @@
 package planner
 
 import (
-	"slices"
+	"cmp"
 
-	"github.com/zonewarden/zonewarden/cluster"
-	"github.com/zonewarden/zonewarden/internal/jsonread"
-	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/cluster/eligibility"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
-// Reason is why a rule gets no weights. It is an Event's reason and a metric's label.
-type Reason string
-
-// The reasons. Only the controller can know the last two.
-const (
-	Disabled      Reason = "Disabled"
-	Invalid       Reason = "Invalid"
-	Shadowed      Reason = "Shadowed"
-	SharedPolicy  Reason = "SharedPolicy"
-	UnknownHost   Reason = "UnknownHost"
-	Headless      Reason = "Headless"
-	ResolvedByDNS Reason = "ResolvedByDNS"
-	NoRegion      Reason = "NoRegion"
-	Released      Reason = "Released"
-	Reverted      Reason = "Reverted"
+type (
+	// Blocked says why a rule gets no weights.
+	Blocked = eligibility.Blocked
+	// Reason is an Event's reason and a metric's label.
+	Reason = eligibility.Reason
 )
 
-// Blocked says why a rule gets no weights.
-type Blocked struct {
-	Reason Reason
-	// Message reads on from "Not balanced: ".
-	Message string
-}
+// The reasons, with those of eligibility that callers name. Only the controller can know Reverted.
+const (
+	Disabled Reason = "Disabled"
+	Released Reason = "Released"
+	Shadowed Reason = "Shadowed"
+	Reverted Reason = "Reverted"
+
+	Invalid       = eligibility.Invalid
+	SharedPolicy  = eligibility.SharedPolicy
+	UnknownHost   = eligibility.UnknownHost
+	Headless      = eligibility.Headless
+	ResolvedByDNS = eligibility.ResolvedByDNS
+	NoRegion      = eligibility.NoRegion
+	MultiCluster  = eligibility.MultiCluster
+)
 
 // Blocked returns Plan(request).Blocked without solving anything, so it needs no demand.
 func (p *Planner) Blocked(request Request) *Blocked {
-	if blocked := p.blockedByRule(&request); blocked != nil {
-		return blocked
-	}
-	return blockedByService(p.View.Service(request.Host, request.namespace()), &request)
+	t := p.target(request)
+	return cmp.Or(p.blockedBySettings(t), p.blockedByRule(t), p.blockedByService(t))
 }
 
-func (p *Planner) blockedByRule(request *Request) *Blocked {
-	labels, _ := p.View.Namespace(request.namespace())
+func (p *Planner) blockedBySettings(t *target) *Blocked {
+	labels, _ := p.View.Namespace(t.Namespace)
 	switch {
 	case !p.Config.Enabled:
-		return &Blocked{Disabled, "the configuration turns the balancer off."}
-	case p.Policies != nil && p.Policies.ModeOf(request.namespace(), labels) == policies.Disabled:
-		return &Blocked{Disabled, "Zonewarden is disabled in this namespace."}
-	case request.Rule == nil:
-		return nil
-	}
-	rule := *request.Rule
-	rule.BalanceLabel = "enabled"
-	if fault := policies.Unbalanceable(&rule); fault != "" {
-		return &Blocked{Invalid, "[balance-invalid] " + fault}
-	}
-	standing := p.View.Standing(&rule)
-	if fault := policies.Shadowed(&rule, standing); fault != "" {
-		return &Blocked{Shadowed, "[shadowed-rule] " + fault}
-	}
-	for _, sibling := range standing.Rules {
-		if sibling.Name != rule.Name && slices.ContainsFunc(sibling.Written.Subsets, inheritsBalancer) {
-			return &Blocked{SharedPolicy, "the subsets of DestinationRule " + jsonread.Quote(sibling.Name) +
-				" would inherit weights that are not made for their pods. Move them into this rule."}
-		}
-	}
-	return nil
-}
-
-func inheritsBalancer(subset locality.Subset) bool {
-	return subset.Policy == nil || subset.Policy.Balancer == nil
-}
-
-func blockedByService(service *cluster.Service, request *Request) *Blocked {
-	switch {
-	case service == nil:
-		return &Blocked{UnknownHost, "the host matches no Service or ServiceEntry."}
-	case service.Resolution == cluster.Headless:
-		return &Blocked{Headless, "the service is headless, so callers pick the pod and weights have no effect."}
-	case service.Resolution != cluster.Static:
-		return &Blocked{ResolvedByDNS, "the service resolves by DNS, so its endpoints cannot be counted."}
-	case slices.ContainsFunc(request.endpoints(service, 0, nil), isUnnameable):
-		return &Blocked{NoRegion, "some endpoints have no region or no zone, so no weight can name them. " +
-			"Label their nodes with " + locality.RegionLabel + " and " + locality.ZoneLabel + "."}
+		return &Blocked{Reason: Disabled, Message: "the configuration turns the balancer off."}
+	case p.View.Installation().Released:
+		return &Blocked{Reason: Released, Message: "`zonewarden release` has paused the balancer. Run it with --resume."}
+	case p.Policies != nil && p.Policies.ModeOf(t.Namespace, labels) == policies.Disabled:
+		return &Blocked{Reason: Disabled, Message: "Zonewarden is disabled in this namespace."}
 	default:
 		return nil
 	}
 }
 
-func isUnnameable(group locality.Endpoints) bool {
-	return group.Ready > 0 && !group.Locality.Nameable()
+func (p *Planner) blockedByRule(t *target) *Blocked {
+	if t.Rule == nil {
+		return nil
+	}
+	rule := *t.Rule
+	rule.BalanceLabel = "enabled"
+	if fault := policies.Unbalanceable(&rule); fault != "" {
+		return &Blocked{Reason: Invalid, Message: "[balance-invalid] " + fault}
+	}
+	standing := p.View.Standing(&rule)
+	if fault := policies.Shadowed(&rule, standing); fault != "" {
+		return &Blocked{Reason: Shadowed, Message: "[shadowed-rule] " + fault}
+	}
+	return eligibility.OfSiblings(&rule, standing)
+}
+
+func (p *Planner) blockedByService(t *target) *Blocked {
+	if blocked := eligibility.OfService(p.View, t.Host, t.service, t.options); blocked != nil {
+		return blocked
+	}
+	blocked := eligibility.OfEndpoints(t.endpoints(0, nil), t.options.Drain)
+	if t.Rule != nil {
+		blocked = cmp.Or(blocked, eligibility.OfSize(t.Rule, t.service))
+	}
+	if t.Inherited {
+		blocked = cmp.Or(blocked, eligibility.OfDefaults(t.spec(), p.View.Defaults(t.service)))
+	}
+	return blocked
 }

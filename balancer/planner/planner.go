@@ -1,10 +1,14 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/cluster/eligibility"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/istio/weights"
@@ -27,10 +31,12 @@ type Request struct {
 	// rule in Namespace that has outlierDetection and nothing else.
 	Rule      *destinationrule.Rule
 	Namespace string
+	// Inherited supposes the label on the Service or Namespace, and not on the rule.
+	Inherited bool
 	// Callers is the demand, and Source is where it comes from. With none, it follows capacity.
 	Callers []locality.Caller
 	Source  demand.Source
-	// Drain adds to the zones that the rule drains.
+	// Drain adds to the zones that the rule and the cluster drain.
 	Drain []destinationrule.Drained
 	// Endpoints, if set, replaces the endpoints of each subset and port. It must not edit its argument.
 	Endpoints func([]locality.Endpoints) []locality.Endpoints
@@ -47,47 +53,92 @@ type Result struct {
 	Scopes []*Scope
 }
 
+// target is a request with its service and its rule's options looked up.
+type target struct {
+	Request
+	service *cluster.Service
+	// options.Drain holds every drain that applies.
+	options destinationrule.Options
+}
+
+func (p *Planner) target(request Request) *target {
+	t := &target{Request: request}
+	if t.Rule != nil {
+		balance := p.View.Balance(t.Rule)
+		t.Namespace = balance.Namespace
+		t.Inherited = t.Inherited || balance.Inherited()
+		t.options, _ = t.Rule.Options()
+	}
+	t.options.Drain = slices.Concat(t.options.Drain, p.View.Drains(), request.Drain)
+	// From any other namespace, weights and Events would show a service that the rule's may not see.
+	t.service = p.View.Service(t.Host, t.Namespace)
+	return t
+}
+
+func (t *target) spec() *locality.Spec {
+	if t.Rule == nil {
+		return &locality.Spec{}
+	}
+	return t.Rule.Written
+}
+
+func (t *target) endpoints(port uint32, subset map[string]string) []locality.Endpoints {
+	endpoints := t.service.Endpoints(port, subset)
+	if t.Endpoints != nil {
+		return t.Endpoints(endpoints)
+	}
+	return endpoints
+}
+
 // Plan answers whether a rule may be balanced, and with what rows.
 func (p *Planner) Plan(request Request) Result {
-	service := p.View.Service(request.Host, request.namespace())
-	unfit := blockedByService(service, &request)
-	result := Result{Blocked: p.blockedByRule(&request)}
-	if unfit != nil && (result.Blocked == nil || request.WhatIf) {
-		return Result{Blocked: unfit}
-	}
+	t := p.target(request)
+	result := Result{Blocked: cmp.Or(p.blockedBySettings(t), p.blockedByRule(t))}
 	if result.Blocked != nil && !request.WhatIf {
 		return result
 	}
-	spec := &locality.Spec{}
-	var options destinationrule.Options
-	if request.Rule != nil {
-		spec = request.Rule.Written
-		options, _ = request.Rule.Options()
+	if blocked := p.blockedByService(t); blocked != nil {
+		return Result{Blocked: blocked}
 	}
-	options.Drain = slices.Concat(options.Drain, request.Drain)
-	for _, policy := range spec.Policies() {
-		if !balances(policy) {
-			continue
+	common := p.input(t)
+	for _, policy := range t.spec().Policies() {
+		if balances(policy) {
+			result.Scopes = append(result.Scopes, NewScope(t.narrow(common, policy)))
 		}
-		input := Input{
-			Policy:             policy,
-			Endpoints:          request.endpoints(service, policy.Scope.Port, policy.Labels),
-			Callers:            request.Callers,
-			Drain:              options.Drain,
-			MaxOverloadPercent: p.Config.MaxOverloadPercent,
-		}
-		if options.MaxOverloadPercent != nil {
-			input.MaxOverloadPercent = *options.MaxOverloadPercent
-		}
-		// A rate means something only against measured demand. That is the whole service's, so a
-		// subset is taken to get its endpoints' share of it.
-		if capacity := capacityOf(input.Endpoints); request.Source == demand.FromPrometheus && capacity > 0 {
-			whole := capacityOf(request.endpoints(service, policy.Scope.Port, nil))
-			input.MaxRatePerEndpoint = options.MaxRatePerEndpoint * float64(whole) / float64(capacity)
-		}
-		result.Scopes = append(result.Scopes, NewScope(input))
 	}
 	return result
+}
+
+// input returns what all of a rule's scopes have in common.
+func (p *Planner) input(t *target) Input {
+	// An annotation that does not parse has blocked the rule.
+	standby, _ := eligibility.Standby(t.service, t.options)
+	input := Input{
+		Callers:            t.Callers,
+		Drain:              t.options.Drain,
+		MaxOverloadPercent: ptr.Deref(t.options.MaxOverloadPercent, p.Config.MaxOverloadPercent),
+		Standby:            standby,
+		Remote:             p.remoteRegions(t, standby.Regions),
+		SpansClusters:      p.View.SpansClusters(t.Host),
+	}
+	return input
+}
+
+// narrow returns the input of one subset and port.
+func (t *target) narrow(input Input, policy locality.Policy) Input {
+	port := policy.Scope.Port
+	input.Policy = policy
+	input.Endpoints = t.endpoints(port, policy.Labels)
+	if len(policy.Labels) > 0 {
+		input.EmptyZones = t.emptyZones(input.Endpoints, port)
+	}
+	// A rate means something only against measured demand. That is the whole service's, so a
+	// subset is taken to get its endpoints' share of it.
+	if capacity := capacityOf(input.Endpoints); t.Source == demand.FromPrometheus && capacity > 0 {
+		whole := capacityOf(t.endpoints(port, nil))
+		input.MaxRatePerEndpoint = t.options.MaxRatePerEndpoint * float64(whole) / float64(capacity)
+	}
+	return input
 }
 
 // balances supposes outlierDetection: a rule without it is blocked, so only WhatIf gets this far.
@@ -96,21 +147,18 @@ func balances(policy locality.Policy) bool {
 	return weights.Balances(&policy)
 }
 
-// namespace is the one from which the service is looked up, or weights and Events would show the
-// layout of a service that the rule's namespace may not see.
-func (r *Request) namespace() string {
-	if r.Rule != nil {
-		return r.Rule.Namespace
+// Drained returns, in order, the drained zones that have callers or endpoints.
+func (r Result) Drained() []string {
+	var zones []string
+	for _, scope := range r.Scopes {
+		for _, zone := range scope.Problem.Zones {
+			if zone.Drained {
+				zones = append(zones, zone.Locality.WholeZone().String())
+			}
+		}
 	}
-	return r.Namespace
-}
-
-func (r *Request) endpoints(service *cluster.Service, port uint32, subset map[string]string) []locality.Endpoints {
-	endpoints := service.Endpoints(port, subset)
-	if r.Endpoints != nil {
-		return r.Endpoints(endpoints)
-	}
-	return endpoints
+	slices.Sort(zones)
+	return slices.Compact(zones)
 }
 
 // Find returns the scope that Policies() lists under a name, or nil if the balancer leaves it alone.

@@ -21,6 +21,13 @@ type Input struct {
 	MaxOverloadPercent int
 	// MaxRatePerEndpoint is in the unit of the callers' demand, or 0.
 	MaxRatePerEndpoint float64
+	Standby            destinationrule.Standby
+	// SpansClusters says that other clusters may have callers and endpoints. Remote lists the standby
+	// regions in which this one has no endpoint.
+	SpansClusters bool
+	Remote        []string
+	// EmptyZones get a percent of each row, though the scope has no endpoint there.
+	EmptyZones []locality.Locality
 }
 
 // Scope is the plan for one subset and port.
@@ -60,9 +67,10 @@ func NewScope(input Input) *Scope {
 	s := &Scope{Scope: input.Policy.Scope}
 	s.Problem.MaxOverloadPercent = input.MaxOverloadPercent
 	s.Problem.MaxRatePerEndpoint = input.MaxRatePerEndpoint
+	s.Problem.Standby = input.standby()
 	for _, caller := range input.Callers {
-		// Callers that no row can name get the last one, for "*".
-		if caller.Locality.Nameable() {
+		// Callers that no row can name get the last one, for "*". Remote ones get their region's.
+		if caller.Locality.Nameable() && !slices.Contains(input.Remote, caller.Locality.Region) {
 			s.addZone(caller.Locality, input.Drain).Demand += caller.Demand
 		}
 	}
@@ -84,6 +92,9 @@ func NewScope(input Input) *Scope {
 		s.failover.Setting.Priority = setting.Priority
 	}
 	s.solve()
+	if input.SpansClusters {
+		s.Best.Rows = s.withRegionRows(s.Best.Rows, input.Standby.Regions)
+	}
 	return s
 }
 
@@ -133,6 +144,21 @@ func (s *Scope) Evaluate(rows []locality.Row) Outcome {
 		outcome.Utilization = max(outcome.Utilization, received/max(s.limits[i], Tolerance*Tolerance))
 	}
 	return outcome
+}
+
+// CannotDrain reports whether all of the scope's endpoints are in drained zones, which then keep their traffic.
+func (s *Scope) CannotDrain() bool {
+	serves := func(zone solver.Zone) bool { return zone.Capacity > 0 && !zone.Drained }
+	return s.Capacity() > 0 && !slices.ContainsFunc(s.Problem.Zones, serves)
+}
+
+// Demand is the total of the callers' demand.
+func (s *Scope) Demand() float64 {
+	total := 0.0
+	for _, zone := range s.Problem.Zones {
+		total += zone.Demand
+	}
+	return total
 }
 
 // Capacity is the total weight of the ready endpoints.

@@ -7,31 +7,38 @@ type filler struct {
 	*layout
 	// waiting counts each source's percents that are in no bin.
 	waiting []int64
-	// most is the largest number of one source's percents that a bin may get.
-	most uint8
 }
 
-// greedy keeps at home all that fits, spills the rest, and then gives rows a second destination.
-// It returns nil if some percent finds no bin.
+// greedy first gives each row a percent in every bin that it must name. It then keeps at home all
+// that fits, and spills the rest. It returns nil if some percent finds no bin.
 func (p *packing) greedy(limits []int64) *layout {
-	l := p.newLayout(limits)
-	f := filler{layout: l, waiting: make([]int64, len(l.sources)), most: whole}
-	for i, from := range l.sources {
+	f := filler{layout: p.newLayout(limits), waiting: make([]int64, len(p.sources))}
+	for i, from := range p.sources {
 		f.waiting[i] = from.percents
-		if from.home != none && l.bins[from.home].capacity > 0 {
-			f.place(i, from.home, from.fit(l.room[from.home]))
+		f.name(i, from.home)
+	}
+	// Where a small bin cannot hold a percent of every row, the smallest rows fit the most.
+	for i := range slices.Backward(p.sources) {
+		f.nameSpares(i)
+	}
+	for i, from := range p.sources {
+		if from.home != none && p.bins[from.home].capacity > 0 {
+			f.place(i, from.home, min(f.waiting[i], from.fit(f.room[from.home])))
 		}
 	}
 	if !f.spill() {
 		return nil
 	}
-	f.most = whole - 1
-	for i := range l.sources {
-		if only := slices.Index(f.row(i), whole); only != none {
-			f.addSecondDestination(i, only)
-		}
-	}
 	return f.layout
+}
+
+// name puts one percent in a bin, if its limit can hold it.
+func (f *filler) name(i, bin int) bool {
+	fits := bin != none && f.bins[bin].capacity > 0 && f.waiting[i] > 0 && f.room[bin] >= f.sources[i].unit
+	if fits {
+		f.place(i, bin, 1)
+	}
+	return fits
 }
 
 func (f *filler) place(i, bin int, percents int64) {
@@ -42,11 +49,11 @@ func (f *filler) place(i, bin int, percents int64) {
 // spill places every waiting percent. One that finds no room evicts smaller ones, whose turn is
 // still to come.
 func (f *filler) spill() bool {
-	for i, from := range f.sources {
+	for i := range f.sources {
 		for f.waiting[i] > 0 {
 			if bin := f.roomiest(i); bin != none {
 				f.place(i, bin, 1)
-			} else if !f.evictFor(i, from.unit-1) {
+			} else if !f.evictFor(i) {
 				return false
 			}
 		}
@@ -54,23 +61,8 @@ func (f *filler) spill() bool {
 	return true
 }
 
-// addSecondDestination moves one percent out of a row's only bin, if the limits allow it.
-func (f *filler) addSecondDestination(i, only int) {
-	if bin := f.roomiest(i); bin != none {
-		f.put(i, only, -1)
-		f.put(i, bin, 1)
-		return
-	}
-	before := f.clone()
-	f.place(i, only, -1)
-	if !f.evictFor(i, f.sources[0].unit) || !f.spill() {
-		f.layout = before
-		clear(f.waiting)
-	}
-}
-
 func (f *filler) mayTake(i, bin int) bool {
-	return bin != f.sources[i].home && f.bins[bin].capacity > 0 && f.row(i)[bin] < f.most
+	return bin != f.sources[i].home && f.bins[bin].capacity > 0
 }
 
 // roomiest picks the bin for a source's next percent away from home. Another subzone of its zone
@@ -96,16 +88,16 @@ func (f *filler) roomiest(i int) int {
 }
 
 // evictFor places one percent where it displaces the least local traffic, among the bins whose
-// owner's unit is no more than largest.
-func (f *filler) evictFor(i int, largest int64) bool {
+// owner has a smaller unit. The owner keeps a percent at home.
+func (f *filler) evictFor(i int) bool {
 	best, bestPercents, bestCost := none, int64(0), int64(0)
 	for bin, owner := range f.owners {
 		unit := f.sources[owner].unit
-		if unit == 0 || unit > largest || !f.mayTake(i, bin) {
+		if unit == 0 || unit >= f.sources[i].unit || !f.mayTake(i, bin) {
 			continue
 		}
 		percents := (f.sources[i].unit - f.room[bin] + unit - 1) / unit
-		if percents <= int64(f.row(owner)[bin]) && (best == none || percents*unit < bestCost) {
+		if percents < int64(f.row(owner)[bin]) && (best == none || percents*unit < bestCost) {
 			best, bestPercents, bestCost = bin, percents, percents*unit
 		}
 	}

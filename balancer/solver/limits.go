@@ -2,20 +2,45 @@ package solver
 
 // limitsIn returns the limit of each of a region's zones, given the load that the region takes in.
 func (s *service) limitsIn(r region, intake int64) []int64 {
-	if s.rateLimits != nil {
-		return s.rateLimits[r.first:r.end]
+	zones := s.zones[r.first:r.end]
+	limits := make([]int64, len(zones))
+	// The zones with a limit of their own come first, and the others share the rest.
+	rest, restCapacity := intake, r.capacity
+	for i, z := range zones {
+		if z.limitPercent > 0 && 0 < z.capacity && z.capacity < restCapacity {
+			fair := mulDiv(intake, z.capacity, r.capacity)
+			limits[i] = s.tolerant(max(mulDiv(fair, z.limitPercent, whole), intake/whole))
+			rest = max(0, rest-mulDiv(fair, z.limitPercent, whole))
+			restCapacity -= z.capacity
+		}
 	}
-	return s.limitsOverMean(r, intake)
-}
-
-func (s *service) limitsOverMean(r region, intake int64) []int64 {
-	limits := make([]int64, r.end-r.first)
-	for i := range limits {
-		if capacity := s.zones[r.first+i].capacity; capacity > 0 {
-			limits[i] = s.tolerant(mulDiv(mulDiv(intake, capacity, r.capacity), whole+s.overloadPercent, whole))
+	for i, z := range zones {
+		switch {
+		case s.rateLimits != nil && limits[i] > 0:
+			limits[i] = min(limits[i], s.rateLimits[r.first+i])
+		case s.rateLimits != nil:
+			limits[i] = s.rateLimits[r.first+i]
+		case limits[i] == 0:
+			limits[i] = s.limitOverMean(rest, z.capacity, restCapacity)
 		}
 	}
 	return limits
+}
+
+// limitOverMean is a zone's share of a load by capacity, plus the cap.
+func (s *service) limitOverMean(load, capacity, total int64) int64 {
+	if capacity == 0 {
+		return 0
+	}
+	return s.tolerant(mulDiv(mulDiv(load, capacity, total), whole+s.overloadPercent, whole))
+}
+
+// serviceLimit is a zone's limit by the mean of the whole service, or by the declared rate.
+func (s *service) serviceLimit(zone int) int64 {
+	if s.rateLimits != nil {
+		return s.rateLimits[zone]
+	}
+	return s.limitOverMean(s.load, s.zones[zone].capacity, s.capacity)
 }
 
 // limitsAtRate gives each endpoint the declared load. If that cannot carry the demand, every
@@ -30,7 +55,10 @@ func (s *service) limitsAtRate(perEndpoint float64) (limits []int64, exceeded bo
 	if sum(limits) >= s.load {
 		return limits, false
 	}
-	return s.limitsOverMean(region{end: len(s.zones), capacity: s.capacity}, s.load), true
+	for i := range limits {
+		limits[i] = s.serviceLimit(i)
+	}
+	return limits, true
 }
 
 // tolerant widens a limit by one part in four billion, so that a load that meets it exactly still

@@ -14,6 +14,11 @@ func (s *service) newOutcome() *outcome {
 	return &outcome{loads: both[:n], limits: both[n:]}
 }
 
+func (o *outcome) put(s *service, from, to int, percents uint8) {
+	o.percents[from][to] += percents
+	o.send(s, from, to, int64(percents)*s.zones[from].unit)
+}
+
 func (o *outcome) send(s *service, from, to int, load int64) {
 	o.loads[to] += load
 	if s.sameZone(from, to) {
@@ -41,9 +46,11 @@ func (o *outcome) excessIn(r region) float64 {
 }
 
 func (s *service) plan(problem Problem, o *outcome) Plan {
+	// This is less than the demand where rows have absent keys, whose percents go to the rest.
+	total := float64(sum(o.loads))
 	plan := Plan{
 		Mode:             Failover,
-		LocalPercent:     float64(o.local) / float64(sum(o.loads)) * whole,
+		LocalPercent:     float64(o.local) / total * whole,
 		OverLimitPercent: o.excess() * whole,
 		RateExceeded:     s.rateExceeded,
 		Limits:           make([]float64, len(problem.Zones)),
@@ -56,7 +63,7 @@ func (s *service) plan(problem Problem, o *outcome) Plan {
 		for i := r.first; i < r.end; i++ {
 			if o.loads[i] > 0 {
 				perEndpoint := float64(o.loads[i]) / float64(s.zones[i].capacity)
-				plan.HottestLoad = max(plan.HottestLoad, perEndpoint*float64(s.ready)/float64(s.load))
+				plan.HottestLoad = max(plan.HottestLoad, perEndpoint*float64(s.ready)/total)
 				plan.HottestInRegion = max(plan.HottestInRegion, perEndpoint*float64(r.capacity)/float64(intake))
 			}
 		}
@@ -64,7 +71,7 @@ func (s *service) plan(problem Problem, o *outcome) Plan {
 	for given, i := range s.zoneOf {
 		if s.zones[i].capacity > 0 {
 			part := float64(clampCount(problem.Zones[given].Capacity)) / float64(s.zones[i].capacity)
-			plan.Limits[given] = part * float64(o.limits[i]) / float64(s.load)
+			plan.Limits[given] = part * float64(o.limits[i]) / total
 		}
 	}
 	return plan

@@ -48,11 +48,14 @@ type packing struct {
 	sources []source
 	// owners holds for each bin the source whose home it is.
 	owners []int
+	// bySize lists the bins that have endpoints, largest first.
+	bySize []int
 }
 
 func (s *service) newPacking(r region, sources []source) *packing {
 	p := &packing{service: s, region: r, bins: s.zones[r.first:r.end], sources: slices.Clone(sources)}
 	p.owners = make([]int, len(p.bins))
+	p.bySize = binsBySize(p.bins)
 	slices.SortFunc(p.sources, largestFirst)
 	for i := range p.sources {
 		from := &p.sources[i]
@@ -93,10 +96,6 @@ type layout struct {
 
 func (p *packing) newLayout(limits []int64) *layout {
 	return &layout{packing: p, cells: make([]uint8, len(p.sources)*len(p.bins)), room: slices.Clone(limits)}
-}
-
-func (l *layout) clone() *layout {
-	return &layout{packing: l.packing, cells: slices.Clone(l.cells), room: slices.Clone(l.room)}
 }
 
 func (l *layout) row(i int) []uint8 {

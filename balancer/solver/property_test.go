@@ -25,6 +25,7 @@ func anyProblem(t *rapid.T) solver.Problem {
 		MaxOverloadPercent: rapid.SampledFrom([]int{20, 20, 20, 0, 1, 5, 50, 300}).Draw(t, "cap"),
 		MaxRatePerEndpoint: rapid.SampledFrom([]float64{0, 0, 0, 0, 0.5, 10, 100}).Draw(t, "rate"),
 		AlwaysWeights:      rapid.Bool().Draw(t, "always"),
+		Standby:            solver.Standby{None: rapid.Bool().Draw(t, "no standby")},
 	}
 	for region := range rapid.IntRange(1, 3).Draw(t, "regions") {
 		for z := range rapid.IntRange(1, 5).Draw(t, "zones") {
@@ -97,6 +98,14 @@ func (s *solved) limit(i int) float64 {
 	return min(1, (1+float64(s.MaxOverloadPercent)/100)*pool.received*s.serving(i)/pool.capacity)
 }
 
+func (s *solved) standsBy() bool {
+	return !s.Standby.None && s.total("").zones > s.total(s.Zones[0].Locality.Region).zones
+}
+
+func (s *solved) serviceLimit(i int) float64 {
+	return (1 + float64(s.MaxOverloadPercent)/100) * s.serving(i) / s.total("").capacity
+}
+
 func TestFiguresMatchTheRoutingModel(t *testing.T) {
 	forAnyPlan(t, func(t *rapid.T, s *solved) {
 		if !near(s.plan.LocalPercent, 100*s.traffic.Local) || !near(s.plan.HottestLoad, s.traffic.Hottest) {
@@ -109,6 +118,10 @@ func TestEveryZoneKeepsItsLimit(t *testing.T) {
 	forAnyPlan(t, func(t *rapid.T, s *solved) {
 		for i := range s.Zones {
 			limit := s.limit(i)
+			// A zone that stands by for another region may go up to the cap over the whole service's mean.
+			if s.standsBy() && s.plan.Limits[i] > limit && s.plan.Limits[i] < s.serviceLimit(i)+tolerance {
+				limit = s.plan.Limits[i]
+			}
 			if !near(s.plan.Limits[i], limit) {
 				t.Fatalf("zone %d has the limit %v, want %v", i, s.plan.Limits[i], limit)
 			}
@@ -128,7 +141,7 @@ func TestACapOfOnePercentForEachZoneIsMet(t *testing.T) {
 				return
 			}
 		}
-		if s.plan.OverLimitPercent > 0 || s.plan.HottestInRegion > 1+float64(s.MaxOverloadPercent)/100+tolerance {
+		if s.plan.OverLimitPercent > 0 || !s.standsBy() && s.plan.HottestInRegion > 1+float64(s.MaxOverloadPercent)/100+tolerance {
 			t.Fatalf("hottest %v, %v%% over the limit", s.plan.HottestInRegion, s.plan.OverLimitPercent)
 		}
 	})
@@ -139,11 +152,21 @@ func TestTrafficLeavesItsRegionOnlyWhenItMust(t *testing.T) {
 		for from, shares := range s.traffic.Shares {
 			name := s.Zones[from].Locality.Region
 			region := s.total(name)
+			if s.standsBy() {
+				region.demand += s.total("").demand / 100
+			}
 			full := region.capacity == 0 || s.MaxRatePerEndpoint > 0 && region.demand > s.MaxRatePerEndpoint*region.capacity
+			away, allowed := 0.0, 0.0
 			for to, share := range shares {
-				if share > 0 && s.Zones[to].Locality.Region != name && !full {
-					t.Fatalf("%s sends %v to %s", s.Zones[from].Locality, share, s.Zones[to].Locality)
+				if s.Zones[to].Locality.Region != name {
+					away += share
 				}
+			}
+			if s.standsBy() {
+				allowed = 0.01
+			}
+			if !full && away > allowed+tolerance {
+				t.Fatalf("%s sends %v out of its region", s.Zones[from].Locality, away)
 			}
 		}
 	})
@@ -155,7 +178,8 @@ func TestEveryCallerIsServedAndNoneByADrainedZone(t *testing.T) {
 		for from, shares := range solver.NewModel(withStranger).Follow(s.plan).Shares {
 			served := 0.0
 			for i := range s.Zones {
-				if s.serving(i) > 0 {
+				// The last row has to be a wildcard, which cannot leave a drained zone out.
+				if s.serving(i) > 0 || from == len(s.Zones) {
 					served += shares[i]
 				}
 			}
@@ -194,6 +218,30 @@ func TestARowHasOneDestinationOnlyIfNoOtherHasRoom(t *testing.T) {
 			for to, z := range s.Zones {
 				if to != only && z.Locality.Region == s.Zones[only].Locality.Region && s.traffic.Received[to]+percent < s.limit(to) {
 					t.Fatalf("%s could name %s too: %s", s.Zones[from].Locality, z.Locality, spell(s.plan.Distribute))
+				}
+			}
+		}
+	})
+}
+
+func TestNoLossOfZonesFailsACallThatFailoverWouldServe(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// With zones of like sizes, the cap can hold a percent of every row.
+		var zones []solver.Zone
+		for _, name := range []string{"eu/a", "eu/b", "eu/c", "us/a", "us/b", "us/c"} {
+			zones = append(zones, zone(name, rapid.Int64Range(1, 10).Draw(t, name), float64(rapid.IntRange(0, 100).Draw(t, "demand"))))
+		}
+		zones[0].Demand += 100
+		zones[3].Demand += 100
+		plan := solver.Solve(weighted(capped(20, zones...)))
+		for _, first := range []int{0, 3} {
+			for lost := range 8 {
+				model := solver.NewModel(zones)
+				for z := range 3 {
+					model.Endpoints[first+z].Ready *= int64(1 - lost>>z&1)
+				}
+				if failed := model.Follow(plan).Failed; failed > 0 {
+					t.Fatalf("%v of calls fail with the endpoints %v under %s", failed, model.Endpoints, spell(plan.Distribute))
 				}
 			}
 		}

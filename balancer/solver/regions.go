@@ -47,36 +47,66 @@ func (o *outcome) hasGuests(r region) bool {
 
 func (s *service) distributeAmong(closed []bool) *outcome {
 	n := len(s.zones)
-	o, cells := s.newOutcome(), make([]uint8, n*n)
-	o.percents = slices.AppendSeq(make([][]uint8, 0, n), slices.Chunk(cells, n))
-	for i, sources := range s.sourcesByRegion(closed) {
-		r := s.regions[i]
-		if r.capacity == 0 {
-			continue
-		}
-		limits := s.limitsIn(r, loadOf(sources))
-		copy(o.limits[r.first:], limits)
-		packed := s.newPacking(r, sources).solve(limits)
-		for row, from := range packed.sources {
-			for bin, percents := range packed.row(row) {
-				if percents > 0 {
-					o.percents[from.zone][r.first+bin] = percents
-					o.send(s, from.zone, r.first+bin, int64(percents)*from.unit)
-				}
-			}
+	o := s.newOutcome()
+	o.percents = slices.AppendSeq(make([][]uint8, 0, n), slices.Chunk(make([]uint8, n*n), n))
+	free := slices.Repeat([]int64{whole - int64(len(s.standby.Absent))}, n)
+	for _, point := range s.standbyPoints() {
+		o.put(s, point.from, point.to, 1)
+		free[point.from]--
+	}
+	for i, sources := range s.lessRate(o.loads).sourcesByRegion(free, closed) {
+		if r := s.regions[i]; r.capacity > 0 {
+			s.pack(o, r, sources)
 		}
 	}
 	return o
 }
 
-// sourcesByRegion lists the traffic that each region must carry.
-func (s *service) sourcesByRegion(closed []bool) [][]source {
+// lessRate returns the service with some loads taken off its declared capacity.
+func (s *service) lessRate(loads []int64) *service {
+	if s.rateLimits == nil {
+		return s
+	}
+	rest := *s
+	rest.rateLimits = make([]int64, len(loads))
+	for i, limit := range s.rateLimits {
+		rest.rateLimits[i] = max(min(1, limit), limit-loads[i])
+	}
+	return &rest
+}
+
+// pack adds a region's sources to an outcome, in which the region has only standby load so far.
+func (s *service) pack(o *outcome, r region, sources []source) {
+	standby, own := o.loads[r.first:r.end], loadOf(sources)
+	room := s.limitsIn(r, own+sum(standby))
+	for bin, load := range standby {
+		zone := r.first + bin
+		o.limits[zone] = room[bin]
+		// An idle region's mean is too low to hold any standby load, so the service's mean counts.
+		if load > 0 {
+			o.limits[zone] = max(room[bin], min(s.serviceLimit(zone), s.tolerant(load+own/whole)))
+			room[bin] = max(1, o.limits[zone]-load)
+		}
+	}
+	packed := s.newPacking(r, sources).solve(room)
+	for row, from := range packed.sources {
+		for bin, percents := range packed.row(row) {
+			if percents > 0 {
+				o.put(s, from.zone, r.first+bin, percents)
+			}
+		}
+	}
+}
+
+// sourcesByRegion lists the traffic that each region must carry, given each row's free percents.
+func (s *service) sourcesByRegion(free []int64, closed []bool) [][]source {
 	sources := make([][]source, len(s.regions))
 	var leaving []source
 	for i, r := range s.regions {
 		own := make([]source, r.end-r.first)
 		for bin := range own {
-			own[bin] = source{zone: r.first + bin, unit: s.zones[r.first+bin].unit, percents: whole}
+			zone := r.first + bin
+			own[bin] = source{zone: zone, unit: s.zones[zone].unit, percents: free[zone]}
 		}
 		if r.capacity > 0 {
 			sources[i] = own

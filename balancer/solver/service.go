@@ -30,6 +30,7 @@ type service struct {
 	// rateLimits holds each zone's limit if a rate is declared, and is nil otherwise.
 	rateLimits   []int64
 	rateExceeded bool
+	standby      Standby
 }
 
 type zone struct {
@@ -37,8 +38,9 @@ type zone struct {
 	// capacity and endpoints are 0 in a drained zone.
 	capacity, endpoints, ready int64
 	// unit is the load of one percent of the zone's demand.
-	unit    int64
-	drained bool
+	unit         int64
+	drained      bool
+	limitPercent int64
 }
 
 // region is the range of service.zones from first up to end.
@@ -48,7 +50,7 @@ type region struct {
 }
 
 func newService(problem Problem) *service {
-	s := &service{overloadPercent: clampCount(int64(problem.MaxOverloadPercent))}
+	s := &service{overloadPercent: clampCount(int64(problem.MaxOverloadPercent)), standby: problem.Standby}
 	demands := demandsOf(problem)
 	exponent := scaleExponent(demands)
 	s.merge(problem.Zones)
@@ -112,6 +114,7 @@ func (s *service) merge(given []Zone) {
 
 func (z *zone) absorb(given *Zone) {
 	z.drained = z.drained || given.Drained
+	z.limitPercent = max(z.limitPercent, min(whole, int64(given.LimitPercent)))
 	capacity := clampCount(given.Capacity)
 	z.ready += capacity
 	z.capacity += capacity

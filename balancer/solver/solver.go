@@ -26,6 +26,9 @@ type Zone struct {
 	Demand float64
 	// Drained zones get nothing, unless no other zone has an endpoint.
 	Drained bool
+	// LimitPercent, if above 0, holds the zone to that part of its fair share of the region's traffic,
+	// whatever the cap or the rate. It can always take one percent of every row.
+	LimitPercent int
 }
 
 // Compare places the zone before or after a locality, for a search among sorted zones.
@@ -43,6 +46,7 @@ type Problem struct {
 	MaxRatePerEndpoint float64
 	// AlwaysWeights says that Istio's failover is not available.
 	AlwaysWeights bool
+	Standby       Standby
 }
 
 // Mode says whether a plan needs weights.

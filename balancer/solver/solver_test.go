@@ -32,6 +32,16 @@ func weighted(problem solver.Problem) solver.Problem {
 	return problem
 }
 
+func withStandby(standby solver.Standby, problem solver.Problem) solver.Problem {
+	problem.Standby = standby
+	return problem
+}
+
+func limited(percent int, z solver.Zone) solver.Zone {
+	z.LimitPercent = percent
+	return z
+}
+
 // spell writes rows as "eu/a>eu/a:40,eu/b:60 *>*:100".
 func spell(rows []locality.Row) string {
 	var lines []string
@@ -66,7 +76,7 @@ func TestPlans(t *testing.T) {
 		{"under the rate, far over the cap", rated(100, zone("eu/a", 1, 100), zone("eu/b", 9, 100)), "", 100, 5},
 		{
 			"one pod beside eight", capped(20, zone("eu/a", 1, 1), zone("eu/b", 4, 1), zone("eu/c", 4, 1)),
-			"eu/a>eu/a:40,eu/b:30,eu/c:30 eu/b>eu/b:99,eu/c:1 eu/c>eu/b:1,eu/c:99 *>*:100", 238.0 / 3, 1.2,
+			"eu/a>eu/a:38,eu/b:31,eu/c:31 eu/b>eu/a:1,eu/b:98,eu/c:1 eu/c>eu/a:1,eu/b:1,eu/c:98 *>*:100", 78, 1.2,
 		},
 		{
 			"the second destination displaces local traffic", capped(20, zone("eu/a", 1, 300), zone("eu/b", 4, 300)),
@@ -82,23 +92,23 @@ func TestPlans(t *testing.T) {
 		},
 		{
 			"a drained zone", capped(20, drained(zone("eu/a", 2, 1)), zone("eu/b", 2, 1), zone("eu/c", 2, 1)),
-			"eu/a>eu/b:50,eu/c:50 eu/b>eu/b:99,eu/c:1 eu/c>eu/b:1,eu/c:99 *>eu/b:50,eu/c:50", 66, 1.5,
+			"eu/a>eu/b:50,eu/c:50 eu/b>eu/b:99,eu/c:1 eu/c>eu/b:1,eu/c:99 *>*:100", 66, 1.5,
 		},
 		{
 			"a drained region", capped(20, drained(zone("eu/a", 1000, 1)), zone("us/a", 999, 0), zone("us/b", 1, 0)),
-			"eu/a>us/a:100 us/a>us/a:99,us/b:1 us/b>us/a:1,us/b:99 *>us/a:99,us/b:1", 0, 2000.0 / 999,
+			"eu/a>us/a:100 us/a>us/a:99,us/b:1 us/b>us/a:1,us/b:99 *>*:100", 0, 2000.0 / 999,
 		},
 		{
 			"a zone keeps its traffic up to the rate", rated(100, zone("eu/a", 1, 200), zone("eu/b", 9, 0), zone("us/a", 10, 0)),
-			"eu/a>eu/a:50,eu/b:50 eu/b>eu/a:1,eu/b:99 us/a>us/a:100 *>*:100", 50, 10,
+			"eu/a>eu/a:50,eu/b:49,us/a:1 eu/b>eu/a:1,eu/b:98,us/a:1 us/a>eu/b:1,us/a:99 *>*:100", 50, 10,
 		},
 		{
 			"a full region spills the rest", rated(100, zone("eu/a", 1, 400), zone("eu/b", 1, 0), zone("us/a", 8, 0)),
-			"eu/a>eu/a:25,eu/b:25,us/a:50 eu/b>eu/a:1,eu/b:99 us/a>us/a:100 *>*:100", 25, 2.5,
+			"eu/a>eu/a:25,eu/b:25,us/a:50 eu/b>eu/a:1,eu/b:98,us/a:1 us/a>eu/a:1,us/a:99 *>*:100", 25, 2.5,
 		},
 		{
 			"past all declared capacity the cap applies", rated(1, zone("eu/a", 1, 100), zone("us/a", 1, 0)),
-			"eu/a>eu/a:60,us/a:40 us/a>us/a:100 *>*:100", 60, 1.2,
+			"eu/a>eu/a:60,us/a:40 us/a>eu/a:1,us/a:99 *>*:100", 60, 1.2,
 		},
 		{
 			"the rate counts endpoints, not weights",
@@ -108,11 +118,11 @@ func TestPlans(t *testing.T) {
 		{
 			"a small region takes no guests that it cannot spread",
 			weighted(capped(20, zone("ap/a", 0, 1), zone("eu/a", 1, 0), zone("eu/b", 1, 0), zone("us/a", 198, 0))),
-			"ap/a>us/a:100 eu/a>eu/a:99,eu/b:1 eu/b>eu/a:1,eu/b:99 us/a>us/a:100 *>*:100", 0, 200.0 / 198,
+			"ap/a>us/a:100 eu/a>eu/a:98,eu/b:1,us/a:1 eu/b>eu/a:1,eu/b:98,us/a:1 us/a>eu/a:1,us/a:99 *>*:100", 0, 200.0 / 198,
 		},
 		{
 			"subzones spill within their zone first", capped(20, zone("eu/a/1", 1, 1), zone("eu/a/2", 4, 0), zone("eu/b/1", 5, 1)),
-			"eu/a/1>eu/a/1:24,eu/a/2:76 eu/a/2>eu/a/1:1,eu/a/2:99 eu/b/1>eu/a/2:1,eu/b/1:99 *>*:100", 99.5, 1.2,
+			"eu/a/1>eu/a/1:23,eu/a/2:76,eu/b/1:1 eu/a/2>eu/a/1:1,eu/a/2:98,eu/b/1:1 eu/b/1>eu/a/1:1,eu/a/2:1,eu/b/1:98 *>*:100", 98.5, 1.2,
 		},
 		{
 			"localities that no pattern tells apart merge", capped(20, zone("eu/a/1", 1, 1), zone("eu/a", 0, 1), zone("eu/b", 1, 0)),
@@ -124,6 +134,31 @@ func TestPlans(t *testing.T) {
 			"eu/a>eu/a:33,eu/b:67 eu/b>eu/a:1,eu/b:99 *>*:100", 33, 1.005,
 		},
 		{"weights would come no closer than failover", capped(0, zone("eu/a", 1000, 1), zone("eu/b", 1, 0)), "", 100, 1.001},
+		{
+			"an idle region stands by in each of its zones", capped(20, zone("eu/a", 1, 1), zone("eu/b", 4, 1), zone("us/a", 2, 0), zone("us/b", 2, 0)),
+			"eu/a>eu/a:46,eu/b:53,us/a:1 eu/b>eu/a:1,eu/b:98,us/b:1 us/a>eu/b:1,us/a:98,us/b:1 us/b>eu/b:1,us/a:1,us/b:98 *>*:100", 72, 2.115,
+		},
+		{
+			"no standby region", withStandby(solver.Standby{None: true}, capped(20, zone("eu/a", 1, 1), zone("eu/b", 4, 1), zone("us/a", 5, 0))),
+			"eu/a>eu/a:47,eu/b:53 eu/b>eu/a:1,eu/b:99 us/a>us/a:100 *>*:100", 73, 2.4,
+		},
+		{
+			"the named standby region, though another is larger",
+			withStandby(solver.Standby{Regions: []string{"ap"}}, weighted(capped(20, zone("ap/a", 1, 0), zone("eu/a", 1, 1), zone("us/a", 8, 0)))),
+			"ap/a>ap/a:100 eu/a>ap/a:1,eu/a:99 us/a>ap/a:1,us/a:99 *>*:100", 99, 9.9,
+		},
+		{
+			"no standby where one percent breaks the cap", weighted(capped(20, zone("eu/a", 999, 1), zone("us/a", 1, 0))),
+			"eu/a>eu/a:100 us/a>eu/a:1,us/a:99 *>*:100", 100, 1000.0 / 999,
+		},
+		{
+			"the cap holds while an absent key is empty", withStandby(solver.Standby{Absent: []locality.Pattern{"us/*"}}, capped(20, zone("eu/a", 1, 1), zone("eu/b", 4, 1))),
+			"eu/a>eu/a:46,eu/b:53,us:1 eu/b>eu/a:1,eu/b:98,us:1 *>*:100", 7200.0 / 99, 235.0 / 198,
+		},
+		{
+			"a limited zone keeps a probe from every row, whatever the cap", capped(1000, limited(3, zone("eu/a", 4, 1)), zone("eu/b", 4, 1), zone("eu/c", 4, 1)),
+			"eu/a>eu/a:1,eu/b:50,eu/c:49 eu/b>eu/a:1,eu/b:98,eu/c:1 eu/c>eu/a:1,eu/b:1,eu/c:98 *>*:100", 197.0 / 3, 1.49,
+		},
 		{
 			"the largest demands", capped(20, zone("eu/a", 1, math.MaxFloat64), zone("eu/b", 4, math.MaxFloat64)),
 			"eu/a>eu/a:47,eu/b:53 eu/b>eu/a:1,eu/b:99 *>*:100", 73, 1.2,
@@ -143,7 +178,8 @@ func TestPlans(t *testing.T) {
 }
 
 func TestLimitsFollowTheInputOrder(t *testing.T) {
-	got := solver.Solve(capped(20, zone("us/a", 1, 1), drained(zone("eu/c", 5, 1)), zone("eu/b", 3, 1), zone("eu/a", 1, 1))).Limits
+	problem := capped(20, zone("us/a", 1, 1), drained(zone("eu/c", 5, 1)), zone("eu/b", 3, 1), zone("eu/a", 1, 1))
+	got := solver.Solve(withStandby(solver.Standby{None: true}, problem)).Limits
 	for i, want := range []float64{0.3, 0, 0.675, 0.225} {
 		if !near(got[i], want) {
 			t.Errorf("limit %d is %v, want %v", i, got[i], want)

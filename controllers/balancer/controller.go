@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -32,7 +31,7 @@ const (
 	// resyncEvery picks up changes of demand, which raise no event.
 	resyncEvery = 5 * time.Second
 	// workers write in parallel, as a lost zone touches every rule at once.
-	workers = 8
+	workers = 32
 )
 
 // Controller balances rules while its replica leads.
@@ -45,7 +44,8 @@ type Controller struct {
 	// Prometheus is nil unless it is configured.
 	Prometheus *demand.Prometheus
 
-	released atomic.Bool
+	writer writer
+	totals totals
 	// leads is checked before each write, as a process that was paused may have lost its lease.
 	leads func() bool
 	queue workqueue.TypedRateLimitingInterface[string]
@@ -58,7 +58,9 @@ type Controller struct {
 // Run balances for one term of leadership, and leaves no state behind.
 func (c *Controller) Run(ctx context.Context, leads func() bool) {
 	c.leads = leads
+	c.writer.client = c.Client
 	c.tracked = map[string]map[cluster.Key]*tracker{}
+	c.totals.rules = map[cluster.Key]figures{}
 	defer resetMetrics()
 	// A controller cannot start twice, so each term has its own.
 	term, err := controller.NewTypedUnmanaged("balancer", controller.TypedOptions[string]{
@@ -79,9 +81,6 @@ func (c *Controller) Run(ctx context.Context, leads func() bool) {
 // watch queues each host that changes, and every host from time to time.
 func (c *Controller) watch(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) error {
 	c.queue = queue
-	if !c.watchRelease(ctx, func() { queue.Add(cluster.AnyHost) }) {
-		return ctx.Err()
-	}
 	context.AfterFunc(ctx, c.View.Subscribe(func(host string) { queue.AddAfter(host, gather) }))
 	go wait.UntilWithContext(ctx, func(context.Context) { queue.Add(cluster.AnyHost) }, resyncEvery)
 	return nil
@@ -97,6 +96,7 @@ func (c *Controller) Reconcile(ctx context.Context, host string) (reconcile.Resu
 		for _, each := range c.hosts() {
 			c.queue.AddAfter(each, gather)
 		}
+		c.totals.publish(c.View.Drains())
 		lastPass.SetToCurrentTime()
 		return reconcile.Result{}, nil
 	}
@@ -146,7 +146,7 @@ func (c *Controller) track(host string, rules []*destinationrule.Rule) map[clust
 	}
 	for key := range before {
 		if after[key] == nil {
-			forgetMetrics(key)
+			c.forgetMetrics(key)
 		}
 	}
 	c.tracked[host] = after

@@ -17,7 +17,8 @@ var (
 		"The busiest endpoint's load over the mean, for the worst port.")
 	demandSource = ruleGauge("demand_source", "source", "1 for the source of a rule's demand.")
 	blockedRules = ruleGauge("blocked", "reason", "1 for the reason why a labelled rule gets no weights.")
-	ruleGauges   = []*prometheus.GaugeVec{localRatio, hottestLoad, demandSource, blockedRules}
+	drainedZones = ruleGauge("drained", "zone", "1 for each zone that is drained for a rule, by any means.")
+	ruleGauges   = []*prometheus.GaugeVec{localRatio, hottestLoad, demandSource, blockedRules, drainedZones}
 
 	writesTotal = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "zonewarden_balancer_writes_total",
@@ -38,7 +39,8 @@ func ruleGauge(name, label, help string) *prometheus.GaugeVec {
 	return factory.NewGaugeVec(opts, []string{"namespace", "name", label})
 }
 
-func forgetMetrics(rule cluster.Key) {
+func (c *Controller) forgetMetrics(rule cluster.Key) {
+	c.totals.forget(rule)
 	for _, gauge := range ruleGauges {
 		gauge.DeletePartialMatch(prometheus.Labels{"namespace": rule.Namespace, "name": rule.Name})
 	}
@@ -47,5 +49,8 @@ func forgetMetrics(rule cluster.Key) {
 func resetMetrics() {
 	for _, gauge := range ruleGauges {
 		gauge.Reset()
+	}
+	for _, gauge := range []*wholeGauge{clusterLocalRatio, clusterHottestLoad, clusterRules, clusterDrains} {
+		gauge.replace(nil)
 	}
 }

@@ -1,10 +1,13 @@
 package balancer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -16,6 +19,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // report is what has been said about a rule, so that each thing is said once.
@@ -23,7 +27,10 @@ type report struct {
 	blocked planner.Blocked
 	source  demand.Source
 	failure string
-	subsets map[string]planner.Outcome
+	drained []string
+	// undrained names a subset or port that a drain cannot move.
+	undrained string
+	subsets   map[string]planner.Outcome
 }
 
 func (t *tracker) event(rule *destinationrule.Rule, kind, reason, message string) {
@@ -41,9 +48,10 @@ func (t *tracker) reportBlocked(rule *destinationrule.Rule, blocked *planner.Blo
 	if current == t.reported.blocked {
 		return
 	}
-	forgetMetrics(cluster.KeyOf(rule))
+	t.forgetMetrics(cluster.KeyOf(rule))
 	t.reported = report{blocked: current}
 	if blocked != nil {
+		t.totals.set(cluster.KeyOf(rule), figures{blocked: blocked.Reason})
 		blockedRules.WithLabelValues(rule.Namespace, rule.Name, string(blocked.Reason)).Set(1)
 		t.event(rule, corev1.EventTypeWarning, string(blocked.Reason), "Not balanced: "+blocked.Message)
 	}
@@ -87,6 +95,50 @@ func (t *tracker) reportFigures(rule *destinationrule.Rule, scopes []pacedScope)
 		}
 	}
 	t.reported.subsets = subsets
+	t.totals.set(cluster.KeyOf(rule), figuresOf(scopes, t.reported.source))
+}
+
+// figuresOf goes by the first scope that has endpoints, which is the whole service unless locality is off there.
+func figuresOf(scopes []pacedScope, source demand.Source) figures {
+	total := figures{basis: source.Basis()}
+	for _, scope := range scopes {
+		total.hottest = max(total.hottest, scope.Live.Hottest)
+		if total.weight > 0 || scope.Capacity() == 0 {
+			continue
+		}
+		total.local, total.weight = scope.Live.Local, float64(scope.Capacity())
+		if total.basis == demand.Measured {
+			total.weight = scope.Demand()
+		}
+	}
+	return total
+}
+
+func (t *tracker) reportDrains(rule *destinationrule.Rule, plan planner.Result) {
+	drained := plan.Drained()
+	if !slices.Equal(drained, t.reported.drained) {
+		drainedZones.DeletePartialMatch(prometheus.Labels{"namespace": rule.Namespace, "name": rule.Name})
+		for _, zone := range drained {
+			drainedZones.WithLabelValues(rule.Namespace, rule.Name, zone).Set(1)
+		}
+	}
+	undrained := ""
+	if i := slices.IndexFunc(plan.Scopes, (*planner.Scope).CannotDrain); i >= 0 {
+		undrained = cmp.Or(scopeName(plan.Scopes[i]), "the service")
+	}
+	if undrained != "" && undrained != t.reported.undrained {
+		t.event(rule, corev1.EventTypeWarning, "DrainIgnored",
+			"All endpoints of "+undrained+" are in drained zones, so its traffic still goes there.")
+	}
+	t.reported.drained, t.reported.undrained = drained, undrained
+}
+
+// scopeName is "" for the rule's default.
+func scopeName(scope *planner.Scope) string {
+	if scope.Scope == (locality.Scope{}) {
+		return ""
+	}
+	return scope.String()
 }
 
 var causeWords = map[pacing.Cause]string{
@@ -94,6 +146,9 @@ var causeWords = map[pacing.Cause]string{
 	pacing.EndpointsLost: "A zone lost endpoints",
 	pacing.CapBroken:     "A zone was over its limit",
 	pacing.Gain:          "More traffic can stay local",
+	pacing.Standby:       "The weights left out a zone or region to fail over to",
+	pacing.Drain:         "A drain began or ended",
+	pacing.Health:        "The health of a pod or zone changed",
 	pacing.NoEndpoints:   "No endpoint is ready",
 }
 
@@ -105,6 +160,12 @@ func (t *tracker) reportWrite(ctx context.Context, rule *destinationrule.Rule, u
 		reason = "Balanced"
 		message = fmt.Sprintf("%s. %s. Demand comes from %s.",
 			causeWords[update.cause], describe(update.scopes), t.reported.source.Description())
+	}
+	if len(update.scopes) > 0 && len(t.reported.drained) > 0 {
+		message += " Drained: " + strings.Join(t.reported.drained, ", ") + "."
+		if update.cause == pacing.Drain {
+			reason = "Drained"
+		}
 	}
 	t.event(rule, corev1.EventTypeNormal, reason, message)
 	log.FromContext(ctx).Info("Updated a rule",
@@ -119,8 +180,8 @@ func describe(scopes []pacedScope) string {
 	if len(scope.Next.Rows) == 0 {
 		words = "Left it to Istio's failover"
 	}
-	if scope.Subset != "" || scope.Port != 0 {
-		words += " for " + scope.String()
+	if name := scopeName(scope.Scope); name != "" {
+		words += " for " + name
 	}
 	if scope.Capacity() > 0 {
 		words += fmt.Sprintf(": %.1f%% of traffic stays local, and the hottest pod gets %.2f times the mean",

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/zonewarden/zonewarden/balancer/pacing"
 	"github.com/zonewarden/zonewarden/balancer/planner"
+	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
+	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/istio/weights"
@@ -23,17 +26,13 @@ const (
 	revertMemory = 10 * time.Minute
 )
 
-var (
-	released = planner.Blocked{
-		Reason:  planner.Released,
-		Message: "`zonewarden release` has paused the balancer. Run it with --resume.",
-	}
-	reverted = planner.Blocked{
-		Reason: planner.Reverted,
-		Message: "something keeps removing the weights, such as a controller or another webhook. " +
-			"The balancer tries again within 10 minutes.",
-	}
-)
+var reverted = planner.Blocked{
+	Reason: planner.Reverted,
+	Message: "something keeps removing the weights, such as a controller or another webhook. " +
+		"The balancer tries again within 10 minutes.",
+}
+
+var errNotCurrent = errors.New("the lease or the view is no longer current")
 
 // tracker follows one rule.
 type tracker struct {
@@ -42,9 +41,10 @@ type tracker struct {
 
 	demand demand.Memory
 	pacers map[locality.Scope]*pacing.Pacer
-	// asked and written are the annotations and the spec that the pacers' memory is for.
-	asked   destinationrule.Annotations
-	written string
+	// asked is what the pacers' memory is for, and is nil before the first plan.
+	asked *asked
+	// beforeWrite is the rule as it was before writes that may have left us owning some of its fields.
+	beforeWrite *destinationrule.Rule
 	// superseded is the version that we last wrote over. The view may still hold it.
 	superseded string
 	// expectsMark is set while our last write left a mark.
@@ -56,22 +56,44 @@ type tracker struct {
 	reported report
 }
 
-// reconcile plans, paces, writes and reports. It returns when to come back to the rule, or 0.
+// asked is all that people, or the health controller, have asked for a rule.
+type asked struct {
+	annotations destinationrule.Annotations
+	spec        string
+	drains      []destinationrule.Drained
+}
+
+// reconcile returns when to come back to the rule, or 0.
 func (t *tracker) reconcile(ctx context.Context, rule *destinationrule.Rule, now time.Time) (time.Duration, error) {
 	if rule.ResourceVersion == t.superseded {
 		return 0, nil
 	}
-	if !rule.Balanced() {
+	if !weights.OwnedBy(rule, keys.Name) {
+		t.beforeWrite = nil
+	}
+	wait, err := t.balance(ctx, rule, now)
+	if err != nil || rule.ResourceVersion == t.superseded {
+		return wait, err
+	}
+	return wait, t.handBack(ctx, rule)
+}
+
+// balance plans, paces, writes and reports.
+func (t *tracker) balance(ctx context.Context, rule *destinationrule.Rule, now time.Time) (time.Duration, error) {
+	if !t.View.Balance(rule).Enabled {
 		return 0, t.withdraw(ctx, rule)
 	}
 	plan, known := t.plan(rule, now)
 	if !known {
 		return gather, nil
 	}
+	t.reportBlocked(rule, plan.Blocked)
 	if plan.Blocked != nil {
 		return 0, t.withdraw(ctx, rule)
 	}
-	update := t.pace(rule, plan, now)
+	t.reportSource(rule, plan.source, plan.bestSource)
+	t.reportDrains(rule, plan.Result)
+	update := t.pace(rule, plan.Result, now)
 	t.reportFigures(rule, update.scopes)
 	t.unwritten = ""
 	if update.cause == "" || weights.Holds(rule, update.rows) {
@@ -87,47 +109,61 @@ func (t *tracker) reconcile(ctx context.Context, rule *destinationrule.Rule, now
 	return 0, nil
 }
 
+// planned is a plan, with where its demand came from and where it should have.
+type planned struct {
+	planner.Result
+	source, bestSource demand.Source
+}
+
 // plan reports false while Prometheus has yet to be asked about the host.
-func (t *tracker) plan(rule *destinationrule.Rule, now time.Time) (planner.Result, bool) {
+func (t *tracker) plan(rule *destinationrule.Rule, now time.Time) (planned, bool) {
 	p := planner.Planner{View: t.View, Config: t.Config, Policies: t.Policies}
 	request := planner.Request{Host: t.host, Rule: rule}
 	blocked := p.Blocked(request)
-	switch {
-	case t.Config.Enabled && t.released.Load():
-		blocked = &released
-	case blocked == nil && t.revertedOften(rule, now):
+	if blocked == nil && t.revertedOften(rule, now) {
 		blocked = &reverted
 	}
-	t.reportBlocked(rule, blocked)
 	if blocked != nil {
-		return planner.Result{Blocked: blocked}, true
+		return planned{Result: planner.Result{Blocked: blocked}}, true
 	}
-	var rates map[locality.Locality]float64
+	input := demand.Input{Host: t.host, Service: t.View.Service(t.host, t.View.Balance(rule).Namespace)}
+	input.Options, _ = rule.Options()
 	if t.Prometheus != nil {
-		var asked bool
-		rates, asked = t.Prometheus.Rates(t.host, now)
-		if !asked {
-			return planner.Result{}, false
+		var known bool
+		input.Rates, known = t.Prometheus.Rates(t.host, now)
+		if !known {
+			return planned{}, false
 		}
 	}
-	t.restartIfEdited(rule)
-	options, _ := rule.Options()
-	input := demand.Input{Host: t.host, Service: t.View.Service(t.host, rule.Namespace), Options: options, Rates: rates}
-	estimate := t.demand.Steady(demand.Of(t.View, input), now)
-	request.Callers, request.Source = estimate.Callers, estimate.Source
-	t.reportSource(rule, request.Source, demand.Best(options, t.Prometheus != nil))
-	return p.Plan(request), true
-}
-
-// restartIfEdited lets an edit take effect at once: a drain, say, or a subset that now stands for other pods.
-func (t *tracker) restartIfEdited(rule *destinationrule.Rule) {
-	asked := rule.Annotations
-	asked.Weights, asked.Ignore = "", ""
-	if asked != t.asked {
+	if t.asked == nil || t.asked.annotations.Callers != rule.Annotations.Callers {
 		t.demand = demand.Memory{Hold: t.Config.Prometheus.Hold.Value()}
 	}
-	if asked != t.asked || !jsonread.Same(rule.WrittenJSON, t.written) {
-		t.asked, t.written, t.pacers = asked, rule.WrittenJSON, nil
+	estimate := t.demand.Steady(demand.Of(t.View, input), now)
+	request.Callers, request.Source = estimate.Callers, estimate.Source
+	return planned{p.Plan(request), estimate.Source, demand.Best(input.Options, t.Prometheus != nil)}, true
+}
+
+// noteRequests returns the cause of a write that an edit calls for at once, or "".
+func (t *tracker) noteRequests(rule *destinationrule.Rule) pacing.Cause {
+	before := t.asked
+	t.asked = &asked{annotations: rule.Annotations, spec: rule.WrittenJSON, drains: t.View.Drains()}
+	t.asked.annotations.Weights, t.asked.annotations.Ignore = "", ""
+	if before == nil {
+		return ""
+	}
+	// A subset may now stand for other pods, so what the pacers remember no longer holds.
+	if !jsonread.Same(before.spec, t.asked.spec) {
+		t.pacers = nil
+	}
+	switch then, now := before.annotations, t.asked.annotations; {
+	case then.Drain != now.Drain || !slices.Equal(before.drains, t.asked.drains):
+		return pacing.Drain
+	case then.Health != now.Health:
+		return pacing.Health
+	case then != now:
+		return pacing.NewRule
+	default:
+		return ""
 	}
 }
 
@@ -147,7 +183,7 @@ type pacedScope struct {
 
 func (t *tracker) pace(rule *destinationrule.Rule, plan planner.Result, now time.Time) update {
 	live := weights.PlanFrom(rule, rule)
-	next := update{rows: weights.Plan{}, cause: t.unwritten}
+	next := update{rows: weights.Plan{}, cause: cmp.Or(t.noteRequests(rule), t.unwritten)}
 	pacers := make(map[locality.Scope]*pacing.Pacer, len(plan.Scopes))
 	for _, scope := range plan.Scopes {
 		pacer := cmp.Or(t.pacers[scope.Scope], &pacing.Pacer{Settle: t.Config.Settle.Value()})
@@ -188,23 +224,49 @@ func (t *tracker) withdraw(ctx context.Context, rule *destinationrule.Rule) erro
 }
 
 func (t *tracker) write(ctx context.Context, rule *destinationrule.Rule, update update) error {
-	if !t.leads() || t.View.Stale() {
-		return errors.New("the lease or the view is no longer current")
-	}
-	stored, err := Store(ctx, t.Client, rule, update.rows)
-	if stored == nil {
-		t.reportFailure(rule, err)
+	t.beforeWrite = cmp.Or(t.beforeWrite, rule)
+	stored, err := t.put(ctx, rule, weights.Apply(rule, update.rows))
+	if err != nil {
 		return err
 	}
 	_, mark := weights.Render(rule, update.rows)
 	t.expectsMark = mark != ""
+	t.reportWrite(ctx, rule, update)
+	// A rule with no mark may never be looked at again. Any other is, once the urgent writes are through.
+	if mark == "" {
+		return t.handBack(ctx, stored)
+	}
+	return nil
+}
+
+// handBack returns to the user the fields that a write took while the mutating webhook was not called.
+func (t *tracker) handBack(ctx context.Context, rule *destinationrule.Rule) error {
+	// After an edit, the owners from before it are no longer right.
+	if t.beforeWrite == nil || !jsonread.Same(t.beforeWrite.WrittenJSON, rule.WrittenJSON) {
+		t.beforeWrite = nil
+		return nil
+	}
+	if object, needed := handedBack(rule, t.beforeWrite); needed {
+		if _, err := t.put(ctx, rule, object); err != nil {
+			return fmt.Errorf("handing field ownership back: %w", err)
+		}
+	}
+	t.beforeWrite = nil
+	return nil
+}
+
+func (t *tracker) put(ctx context.Context, rule *destinationrule.Rule, object string) (*destinationrule.Rule, error) {
+	if !t.leads() || t.View.Stale() {
+		return nil, errNotCurrent
+	}
+	stored, err := t.writer.put(ctx, cluster.KeyOf(rule), object)
+	if err != nil {
+		t.reportFailure(rule, err)
+		return nil, err
+	}
 	// A write that another webhook undoes whole leaves the version as it was.
 	if stored.ResourceVersion != rule.ResourceVersion {
 		t.superseded = rule.ResourceVersion
 	}
-	t.reportWrite(ctx, rule, update)
-	if err != nil {
-		t.reportFailure(rule, err)
-	}
-	return nil
+	return stored, nil
 }

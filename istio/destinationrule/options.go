@@ -24,6 +24,9 @@ const MaxOverloadLimit = 1000
 // maxCallerSelectors bounds the searches of pods for one rule.
 const maxCallerSelectors = 16
 
+// maxStandbyRegions bounds the percents that each row spends on them.
+const maxStandbyRegions = 8
+
 // maxOptionLength holds some 200 zones, or any selector.
 const maxOptionLength = 4096
 
@@ -39,6 +42,42 @@ type Options struct {
 	// CallerSelectors is empty when unset. A pod that matches any of them is a caller.
 	CallerSelectors []CallerSelector
 	Drain           []Drained
+	Standby         Standby
+}
+
+// Standby is the standby annotation: the other regions that must stay reachable.
+type Standby struct {
+	None    bool
+	Regions []string
+}
+
+// IsSet reports whether the annotation says anything.
+func (s Standby) IsSet() bool {
+	return s.None || len(s.Regions) > 0
+}
+
+// ParseStandby reads the annotation of a rule or a Service. Its error says what to give instead.
+func ParseStandby(text string) (Standby, error) {
+	want := fmt.Errorf(`"none", or up to %d regions such as "us-east-1, us-west-2"`, maxStandbyRegions)
+	if len(text) > maxOptionLength {
+		return Standby{}, want
+	}
+	regions := SplitList(text)
+	if len(regions) == 1 && strings.EqualFold(regions[0], "none") {
+		return Standby{None: true}, nil
+	}
+	for i := range regions {
+		regions[i] = strings.TrimSuffix(regions[i], "/*")
+		if regions[i] == "" || strings.EqualFold(regions[i], "none") || len(validation.IsValidLabelValue(regions[i])) > 0 {
+			return Standby{}, want
+		}
+	}
+	slices.Sort(regions)
+	regions = slices.Compact(regions)
+	if len(regions) > maxStandbyRegions {
+		return Standby{}, want
+	}
+	return Standby{Regions: regions}, nil
 }
 
 // CallerSelector is an item of the callers annotation.
@@ -95,6 +134,10 @@ func (r *Rule) Options() (Options, []OptionError) {
 	parse(keys.MaxRatePerEndpoint, r.Annotations.MaxRatePerEndpoint, options.parseRate)
 	parse(keys.Callers, r.Annotations.Callers, func(text string) error { return options.parseCallers(text, r.Namespace) })
 	parse(keys.Drain, r.Annotations.Drain, options.parseDrain)
+	parse(keys.Standby, r.Annotations.Standby, func(text string) (err error) {
+		options.Standby, err = ParseStandby(text)
+		return err
+	})
 	return options, faults
 }
 

@@ -32,12 +32,21 @@ func TestOptions(t *testing.T) {
 	}
 }
 
+func TestStandby(t *testing.T) {
+	for text, want := range map[string]string{"": "{false []}", " None\n": "{true []}", "us, ap/*,us": "{false [ap us]}"} {
+		if got, err := destinationrule.ParseStandby(text); fmt.Sprint(got) != want || err != nil {
+			t.Errorf("%q: got %v and %v, want %s", text, got, err, want)
+		}
+	}
+}
+
 func TestOptionsThatDoNotParse(t *testing.T) {
 	for _, given := range []annotations{
 		{MaxOverloadPercent: "-1"}, {MaxOverloadPercent: "1001"}, {MaxOverloadPercent: "0.2"},
 		{MaxRatePerEndpoint: "0"}, {MaxRatePerEndpoint: "NaN"}, {MaxRatePerEndpoint: "Inf"}, {MaxRatePerEndpoint: "100/s"},
 		{Callers: "app==" + "a b"}, {Callers: "Not_A_Namespace:app=web"}, {Callers: ":app=web"},
 		{Callers: ";"}, {Callers: "app=web; a b"}, {Callers: strings.Repeat("app=web;", 17)},
+		{Standby: "us/a"}, {Standby: "*"}, {Standby: "none, us"}, {Standby: "a b c d e f g h i"},
 		{Drain: "*"}, {Drain: "eu/a*"}, {Drain: "eu//a"}, {Drain: string(make([]byte, 5000))},
 	} {
 		if _, faults := (&destinationrule.Rule{Annotations: given}).Options(); len(faults) != 1 {

@@ -57,7 +57,7 @@ func TestWithdrawsWeightsThatItCanNoLongerKeepCurrent(t *testing.T) {
 	s := newSite(t)
 	s.setPods("", inZones(1, 4, 4))
 	s.apply(balanced(fullSpec), "--server-side")
-	s.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
 	s.kubectl("label", "namespace", s.namespace, "zonewarden.io/mode=disabled")
 	s.awaitAsWritten(fullSpec)
 	s.awaitEvent("Disabled", "disabled in this namespace")
@@ -70,7 +70,7 @@ func TestStopsFightingWhatRevertsIt(t *testing.T) {
 	s.setPods("", inZones(1, 4, 4))
 	s.apply(balanced(plainSpec))
 	for range 3 {
-		s.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
+		s.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
 		// Under this name a write gets past the webhook that would put the weights back.
 		must(t, s.send(balanced(plainSpec), "replace", "--field-manager=zonewarden"))
 	}

@@ -30,9 +30,9 @@ func TestWeightsFollowThePods(t *testing.T) {
 	s.awaitFailover()
 
 	s.setPods("", inZones(1, 4, 4))
-	s.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
-	s.awaitEvent("Balanced", "A zone lost endpoints. Wrote weights: 79.3% of traffic stays local")
-	s.awaitMetric("zonewarden_balancer_local_ratio", map[string]string{}, 0.793)
+	s.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
+	s.awaitEvent("Balanced", "A zone lost endpoints. Wrote weights: 78.0% of traffic stays local")
+	s.awaitMetric("zonewarden_balancer_local_ratio", map[string]string{}, 0.78)
 	s.awaitMetric("zonewarden_balancer_hottest_load", map[string]string{}, 1.2)
 	s.awaitMetric("zonewarden_balancer_demand_source", map[string]string{"source": "cpu"}, 1)
 
@@ -41,7 +41,7 @@ func TestWeightsFollowThePods(t *testing.T) {
 	s.setPods("", inZones(0, 0, 0))
 	s.awaitFailover()
 	s.setPods("", inZones(4, 1, 4))
-	s.awaitBalanced(whole, inZones(4, 1, 4), 79.3)
+	s.awaitBalanced(whole, inZones(4, 1, 4), 78.0)
 	s.setPods("", inZones(4, 4, 4))
 	s.awaitFailover()
 }
@@ -53,8 +53,8 @@ func TestEachSubsetAndPortGetsWeightsForItsOwnPods(t *testing.T) {
 	s.setPods("canary", inZones(1, 0, 0))
 	s.apply(balanced(fullSpec))
 	for _, port := range []uint32{0, 8080} {
-		s.awaitBalanced(locality.Scope{Port: port}, inZones(2, 4, 4), 89.5)
-		s.awaitBalanced(locality.Scope{Subset: "stable", Port: port}, inZones(1, 4, 4), 79.3)
+		s.awaitBalanced(locality.Scope{Port: port}, inZones(2, 4, 4), 89.0)
+		s.awaitBalanced(locality.Scope{Subset: "stable", Port: port}, inZones(1, 4, 4), 78.0)
 		s.awaitBalanced(locality.Scope{Subset: "canary", Port: port}, inZones(1, 0, 0), 33.3)
 	}
 }
@@ -63,9 +63,9 @@ func TestASubsetOfOtherPodsGetsWeightsAgain(t *testing.T) {
 	t.Parallel()
 	s := newBalancedSite(t, func(s site) { s.apply(balanced(fullSpec)) })
 	s.setPods("next", inZones(1, 4, 4))
-	s.awaitBalanced(whole, inZones(3, 8, 8), 85)
+	s.awaitBalanced(whole, inZones(3, 8, 8), 83.3)
 	s.apply(balanced(strings.Replace(fullSpec, `"version":"stable"`, `"version":"next"`, 1)))
-	s.awaitBalanced(stable, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(stable, inZones(1, 4, 4), 78.0)
 	// The balancer took the subset for a new one, and did not wait to see whether it was noise.
 	s.awaitEvent("Balanced", `A zone was over its limit. Wrote weights for subset "stable"`)
 }
@@ -98,7 +98,7 @@ func TestCallersSetTheDemand(t *testing.T) {
 	s.setPods("", inZones(1, 4, 4))
 	s.apply(manifest(`"name":"web","labels":{"zonewarden.io/balance":"enabled"},"annotations":{"zonewarden.io/callers":"app=shop"}`, plainSpec))
 	s.awaitEvent("DemandFallback", "Demand comes from the zones' allocatable CPU")
-	s.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
 
 	// Callers that are spread like the pods need no weights.
 	must(t, cluster.SetWorkload(t.Context(), controlplane.Workload{Namespace: s.namespace, Name: "shop", Pods: inZones(1, 4, 4)}))
@@ -116,14 +116,14 @@ func TestEntriesCountByWeight(t *testing.T) {
 
 	inline := newSite(t)
 	inline.apply(fmt.Sprintf(entry, `"endpoints":[`+strings.Join(workloads, ",")+`]`) + rule)
-	inline.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
+	inline.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
 
 	selected := newSite(t)
 	for i, spec := range workloads {
 		selected.apply(fmt.Sprintf(`{"apiVersion":"networking.istio.io/v1","kind":"WorkloadEntry","metadata":{"name":"vm-%d"},"spec":%s}`, i, spec))
 	}
 	selected.apply(fmt.Sprintf(entry, `"workloadSelector":{"labels":{"app":"vm"}}`) + rule)
-	selected.awaitBalanced(whole, inZones(1, 4, 4), 79.3)
+	selected.awaitBalanced(whole, inZones(1, 4, 4), 78.0)
 	selected.kubectl("delete", "workloadentry", "vm-0")
 	selected.awaitBalanced(whole, inZones(0, 4, 4), 66.7)
 }

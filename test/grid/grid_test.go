@@ -17,8 +17,8 @@ func TestTheSolverStaysNearTheCeiling(t *testing.T) {
 	const count = 20_000
 	g := newGrid()
 	got := measure(g, g.sample(count), count)
-	// A sample's mean strays by more than the margin over 88.9, but its gap to the ceiling does not.
-	const gridCeiling, gridTarget, publishedEven = 89.65, 88.9, 38.84
+	// A sample's mean strays by more than the margin over 87.9, but its gap to the ceiling does not.
+	const gridCeiling, gridTarget, publishedEven = 89.65, 87.9, 38.84
 	if math.Abs(got.kep.ceiling.localPercent()-gridCeiling) > 0.3 || math.Abs(got.kep.even.localPercent()-publishedEven) > 0.3 {
 		t.Errorf("the sample is not like the grid: %+v", got.kep)
 	}
@@ -28,9 +28,9 @@ func TestTheSolverStaysNearTheCeiling(t *testing.T) {
 		gap float64
 	}{
 		{"KEP-2004 grid", got.kep, gridCeiling - gridTarget},
-		{"shuffled pairing", got.shuffled, 0.8},
-		{"six zones", got.sixZones, 1.2},
-		{"even pods", got.evenPods, 0.8},
+		{"shuffled pairing", got.shuffled, 1.85},
+		{"six zones", got.sixZones, 1.45},
+		{"even pods", got.evenPods, 0.3},
 	} {
 		if gap := set.ceiling.localPercent() - set.ours.localPercent(); gap < 0 || gap > set.gap {
 			t.Errorf("%s: %.3f points under the ceiling, want 0 to %.2f", set.name, gap, set.gap)
@@ -39,8 +39,8 @@ func TestTheSolverStaysNearTheCeiling(t *testing.T) {
 			t.Errorf("%s: an endpoint gets %v times the mean", set.name, set.ours.hottest)
 		}
 	}
-	if ratio := got.evenPods.crossZoneRatio(); ratio > 0.25 {
-		t.Errorf("even pods: %.3f of zone-aware routing's cross-zone traffic, want a quarter at most", ratio)
+	if local := got.evenPods.ours.localPercent(); local < 99-1e-9 {
+		t.Errorf("even pods keep %.3f%% local, want 99%% or more", local)
 	}
 }
 
