@@ -27,19 +27,13 @@ type mesh struct {
 	sidecars map[string][]*sidecarScope
 }
 
+// setMeshConfigMap keeps the last good configuration, as istiod does. It fails only for one that it cannot read.
 func (v *View) setMeshConfigMap(key Key, object *corev1.ConfigMap) error {
-	if key == v.MeshConfigMap() {
-		v.mesh.labels = object.Labels
-	}
-	return v.setMesh(key, object.Data["mesh"])
-}
-
-// setMesh keeps the last good configuration, as istiod does. It returns an error only for one that it cannot read.
-func (v *View) setMesh(key Key, text string) error {
 	if key != v.MeshConfigMap() {
 		return nil
 	}
-	config, err := meshconfig.Read(text)
+	v.mesh.labels = object.Labels
+	config, err := meshconfig.Read(object.Data["mesh"])
 	if err != nil {
 		v.mesh.fault = err
 		return fmt.Errorf("data.mesh: %w", err)

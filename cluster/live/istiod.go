@@ -26,6 +26,8 @@ import (
 const (
 	// askEvery is how soon a new remote cluster is noticed.
 	askEvery = 10 * time.Second
+	// searchCallsEvery is longer because that query reads every series of requests.
+	searchCallsEvery = time.Minute
 	// askTimeout bounds each source. It is what an unreachable one adds to start-up.
 	askTimeout = 2 * time.Second
 	// maxIstiodsAsked is small because all of them read the same Secrets.
@@ -44,6 +46,8 @@ type ClusterProbe struct {
 	Prometheus *prometheus.Client
 	// APIServer, if set, is the way to istiod's pods for a program outside the cluster.
 	APIServer *rest.Config
+
+	callsSearched time.Time
 }
 
 // Ask puts the answer in the view. If nobody answers, the view keeps its last one, and the error says why.
@@ -175,6 +179,10 @@ func (p *ClusterProbe) askPrometheus(ctx context.Context) error {
 		p.record(remote)
 		return nil
 	}
+	if time.Since(p.callsSearched) < searchCallsEvery {
+		return nil
+	}
+	p.callsSearched = time.Now()
 	named := []string{`source_cluster!~"|unknown"`, `destination_cluster!~"|unknown"`}
 	query = "group by (source_cluster, destination_cluster) (" +
 		p.Prometheus.Selector("istio_requests_total", named...) + ")"
