@@ -25,10 +25,9 @@ type zoneTotals struct {
 }
 
 type nodeIndex struct {
-	replicas replicaIndex
-	byName   map[string]node
-	totals   map[locality.Locality]zoneTotals
-	pools    nodePools
+	byName map[string]node
+	totals map[locality.Locality]zoneTotals
+	pools  nodePools
 	// regions maps each zone name that a node has ever had to its region, or to "" if it is
 	// ambiguous. It places an endpoint whose node is gone or not yet seen.
 	regions map[string]string
@@ -38,11 +37,10 @@ type nodeIndex struct {
 
 func newNodeIndex() nodeIndex {
 	return nodeIndex{
-		replicas: newReplicaIndex(),
-		byName:   map[string]node{},
-		totals:   map[locality.Locality]zoneTotals{},
-		pools:    nodePools{byID: map[poolID]*nodePool{}, answers: map[domainsQuery]*Domains{}},
-		regions:  map[string]string{},
+		byName:  map[string]node{},
+		totals:  map[locality.Locality]zoneTotals{},
+		pools:   nodePools{byID: map[poolID]*nodePool{}, answers: map[domainsQuery]*Domains{}},
+		regions: map[string]string{},
 	}
 }
 

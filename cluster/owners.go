@@ -30,11 +30,11 @@ var spreadKindInfos = []kindInfo{
 	{
 		kind: ReplicaSets, resource: appsv1.SchemeGroupVersion.WithResource("replicasets"),
 		newObject: func() runtime.Object { return &appsv1.ReplicaSet{} },
-		remove:    func(v *View, key Key) { v.nodes.replicas.setOwner(OwnerKey{ReplicaSets, key}, nil) },
+		remove:    func(v *View, key Key) { v.replicas.setOwner(OwnerKey{ReplicaSets, key}, nil) },
 	}, {
 		kind: StatefulSets, resource: workload.StatefulSet.Resource,
 		newObject: func() runtime.Object { return &appsv1.StatefulSet{} },
-		remove:    func(v *View, key Key) { v.nodes.replicas.setOwner(OwnerKey{StatefulSets, key}, nil) },
+		remove:    func(v *View, key Key) { v.replicas.setOwner(OwnerKey{StatefulSets, key}, nil) },
 	},
 	spreadLabelsOf(workload.Deployment),
 	spreadLabelsOf(workload.Rollout),
@@ -43,15 +43,15 @@ var spreadKindInfos = []kindInfo{
 // spreadLabelsOf follows only the few workloads that have the spread label, which their ReplicaSets do not inherit.
 func spreadLabelsOf(kind *workload.Kind) kindInfo {
 	return kindInfo{
-		kind: Kind(kind.Name), resource: kind.Resource,
+		kind: Kind(kind.Name), resource: kind.Resource, labelSelector: keys.Spread,
 		putJSON: func(v *View, key Key, object []byte) error {
 			v.mu.Lock()
 			defer v.mu.Unlock()
 			label := gjson.GetBytes(object, "metadata.labels."+gjson.Escape(keys.Spread)).Str
-			v.nodes.replicas.setLabel(WorkloadKey{kind, key}, label)
+			v.replicas.setLabel(WorkloadKey{kind, key}, label)
 			return nil
 		},
-		remove: func(v *View, key Key) { v.nodes.replicas.setLabel(WorkloadKey{kind, key}, "") },
+		remove: func(v *View, key Key) { v.replicas.setLabel(WorkloadKey{kind, key}, "") },
 	}
 }
 
@@ -111,7 +111,7 @@ func (v *View) setReplicaSet(key Key, object *appsv1.ReplicaSet) {
 			}
 		}
 	}
-	v.nodes.replicas.setOwner(OwnerKey{ReplicaSets, key}, owner)
+	v.replicas.setOwner(OwnerKey{ReplicaSets, key}, owner)
 }
 
 func (v *View) setStatefulSet(key Key, object *appsv1.StatefulSet) {
@@ -120,7 +120,7 @@ func (v *View) setStatefulSet(key Key, object *appsv1.StatefulSet) {
 	owner.Replicas = int(ptr.Deref(object.Spec.Replicas, 1))
 	owner.HasClaimTemplates = len(object.Spec.VolumeClaimTemplates) > 0
 	owner.label = object.Labels[keys.Spread]
-	v.nodes.replicas.setOwner(OwnerKey{StatefulSets, key}, owner)
+	v.replicas.setOwner(OwnerKey{StatefulSets, key}, owner)
 }
 
 func newOwner(of WorkloadKey, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) *Owner {
@@ -149,7 +149,7 @@ func (v *View) Revisions(key WorkloadKey) []*Owner {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	var owners []*Owner
-	for _, group := range v.nodes.replicas.byWorkload[key] {
+	for _, group := range v.replicas.byWorkload[key] {
 		owners = append(owners, group.owner)
 	}
 	return owners

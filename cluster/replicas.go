@@ -158,11 +158,11 @@ type Replicas struct {
 func (v *View) Replicas(key OwnerKey) (Replicas, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	group := v.nodes.replicas.groups[key]
+	group := v.replicas.groups[key]
 	if group == nil || group.owner == nil {
 		return Replicas{}, false
 	}
-	replicas := Replicas{Key: group.key, Owner: group.owner, SpreadLabel: v.nodes.replicas.spreadLabel(group.owner)}
+	replicas := Replicas{Key: group.key, Owner: group.owner, SpreadLabel: v.replicas.spreadLabel(group.owner)}
 	replicas.Pods = make([]Replica, 0, len(group.pods)+len(group.reserved))
 	for name, kept := range group.pods {
 		slot := kept.slot.Value()
@@ -187,7 +187,7 @@ func (v *View) Replicas(key OwnerKey) (Replicas, bool) {
 func (v *View) Reserve(key OwnerKey, slot Slot, timeout time.Duration) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if group := v.nodes.replicas.groups[key]; group != nil {
+	if group := v.replicas.groups[key]; group != nil {
 		group.release(slot)
 		group.reserved = append(group.reserved, reservation{slot, time.Now().Add(timeout)})
 	}
@@ -197,10 +197,10 @@ func (v *View) Reserve(key OwnerKey, slot Slot, timeout time.Duration) {
 func (v *View) Owners() map[OwnerKey]string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	owners := make(map[OwnerKey]string, len(v.nodes.replicas.groups))
-	for key, group := range v.nodes.replicas.groups {
+	owners := make(map[OwnerKey]string, len(v.replicas.groups))
+	for key, group := range v.replicas.groups {
 		if group.owner != nil {
-			owners[key] = v.nodes.replicas.spreadLabel(group.owner)
+			owners[key] = v.replicas.spreadLabel(group.owner)
 		}
 	}
 	return owners
@@ -211,7 +211,7 @@ func (v *View) Owners() map[OwnerKey]string {
 func (v *View) OnReplicasChanged(changed func(OwnerKey)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.nodes.replicas.changed = changed
+	v.replicas.changed = changed
 }
 
 // HostsSelecting returns the hosts of the Services that select a pod with the labels, in order.

@@ -12,8 +12,6 @@ import (
 	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
-const constraintsPointer = "/spec/template/spec/" + workload.ConstraintsKey
-
 var oldMarkPath = "request.oldObject.metadata.annotations." + gjson.Escape(keys.Injected)
 
 func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answer, error) {
@@ -34,18 +32,7 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 		return answer{}, old.err
 	}
 
-	var changes patch
-	switch {
-	case workload.SameConstraints(decision.Constraints, object.Constraints):
-	case len(decision.Constraints) == 0:
-		changes = changes.remove(constraintsPointer)
-	default:
-		items := make([]string, len(decision.Constraints))
-		for i, constraint := range decision.Constraints {
-			items[i] = constraint.JSON
-		}
-		changes = changes.set(constraintsPointer, "["+strings.Join(items, ",")+"]")
-	}
+	changes := patch(nil).constrain("/spec/template/spec", object.Constraints, decision.Constraints)
 	changes = changes.annotate(object.HasAnnotations(), keys.Injected, object.Mark, decision.Mark)
 
 	// The checks see what will be stored.
@@ -62,4 +49,20 @@ func (r *review) readDeployment(object string) (*workload.Workload, error) {
 		read.Namespace = cmp.Or(r.namespace, read.Namespace)
 	}
 	return read, err
+}
+
+// constrain brings the constraints of the pod spec at a path from one list to another.
+func (p patch) constrain(podSpec string, from, to []workload.Constraint) patch {
+	if workload.SameConstraints(from, to) {
+		return p
+	}
+	path := podSpec + "/" + workload.ConstraintsKey
+	if len(to) == 0 {
+		return p.remove(path)
+	}
+	items := make([]string, len(to))
+	for i, constraint := range to {
+		items[i] = constraint.JSON
+	}
+	return p.set(path, "["+strings.Join(items, ",")+"]")
 }

@@ -98,7 +98,7 @@ func spreadCases(t *testing.T) map[string]spreadCase {
 		"spread disabled":           {object: web{spread: "disabled"}},
 		"namespace disabled":        {state: []string{namespaceWith("zonewarden.io/mode: disabled")}, object: web{spread: "strict"}},
 		"configured keys":           {config: "spread: {mode: strict, zoneKey: rack, zoneMaxSkew: 2}", constraints: ours("rack", 2, "DoNotSchedule") + ", " + host, mark: "rack:2:DoNotSchedule,kubernetes.io/hostname:3:ScheduleAnyway"},
-		"misspelt label":            {object: web{spread: "hard"}, constraints: soft, mark: softMark, lines: []string{`warn [spread] the label zonewarden.io/spread="hard" on the Deployment has no effect. Write soft, strict or disabled.`}},
+		"misspelt label":            {object: web{spread: "hard"}, constraints: soft, mark: softMark, lines: []string{`warn [spread] the label zonewarden.io/spread="hard" on the Deployment has no effect. Write soft, strict, demand or disabled.`}},
 		"their own":                 {object: web{constraints: theirs}, constraints: theirs},
 		"their own, just like ours": {object: web{constraints: strict, image: "v2"}, old: &web{constraints: strict}, constraints: strict},
 		"theirs beside ours":        {object: web{mark: softMark, constraints: soft + ", " + theirs}, old: injected, constraints: theirs},

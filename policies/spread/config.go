@@ -16,12 +16,13 @@ type Mode string
 const (
 	Soft     Mode = "soft"
 	Strict   Mode = "strict"
+	Demand Mode = "demand"
 	Disabled Mode = "disabled"
 )
 
-var modes = []Mode{Soft, Strict, Disabled}
+var modes = []Mode{Soft, Strict, Demand, Disabled}
 
-// Config describes the injected constraints.
+// Config is the `spread` section of the configuration.
 type Config struct {
 	// Mode applies where neither the workload nor its namespace has a spread label.
 	Mode        Mode   `json:"mode"`
@@ -29,12 +30,18 @@ type Config struct {
 	ZoneMaxSkew int32  `json:"zoneMaxSkew"`
 	HostKey     string `json:"hostKey"`
 	HostMaxSkew int32  `json:"hostMaxSkew"`
+	// Placement steers and ranks single pods. Without it only templates are changed.
+	Placement bool `json:"placement"`
 }
 
 // DefaultConfig returns the defaults.
 func DefaultConfig() Config {
 	// The host skew is the scheduler's own default, which any explicit constraint turns off.
-	return Config{Mode: Soft, ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1, HostKey: locality.HostnameLabel, HostMaxSkew: 3}
+	return Config{
+Mode: Soft, Placement: true,
+ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1,
+HostKey: locality.HostnameLabel, HostMaxSkew: 3,
+}
 }
 
 // Validate names each key that has a wrong value.

@@ -3,6 +3,7 @@ package spread
 import (
 	"slices"
 
+	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/workload"
 )
 
@@ -63,7 +64,34 @@ func (p Policy) Decide(request Request) Decision {
 			return unchanged(old)
 		}
 	}
+	if mark, found := p.rollsBackTo(request, current.Mark); found {
+		return inject(parseMark(mark), object)
+	}
 	return current
+}
+
+// rollsBackTo finds the revision with running pods that an update returns to, if its constraints are
+// not the current ones. With those, the template would be a new one and replace the healthy pods.
+func (p Policy) rollsBackTo(request Request, currentMark string) (mark string, found bool) {
+	object := request.Object
+	key := cluster.WorkloadKey{Kind: object.Kind, Key: cluster.Key{Namespace: object.Namespace, Name: object.Name}}
+	// One with constraints and no mark has the user's, which this update does not.
+	revisions := slices.DeleteFunc(p.View.Revisions(key), func(r *cluster.Owner) bool { return r.Constrained && r.Mark == "" })
+	differs := func(r *cluster.Owner) bool { return r.Mark != currentMark }
+	if !slices.ContainsFunc(revisions, differs) || request.Old() == nil || object.SamePods(request.Old()) {
+		return "", false
+	}
+	if object.SpreadLabel != "" && object.SpreadLabel != request.Old().SpreadLabel {
+		return "", false
+	}
+	fingerprint := object.Fingerprint()
+	most := 0
+	for _, revision := range revisions {
+		if revision.Fingerprint == fingerprint && revision.Replicas > most {
+			mark, most = revision.Mark, revision.Replicas
+		}
+	}
+	return mark, most > 0 && mark != currentMark
 }
 
 func inject(injections []injection, w *workload.Workload) Decision {

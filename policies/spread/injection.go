@@ -36,16 +36,20 @@ func parseMark(mark string) []injection {
 	return injections
 }
 
-// constraint spells its fields in the API server's order, so comparing rarely has to parse.
 func (in injection) constraint(w *workload.Workload) workload.Constraint {
 	revision := `,"matchLabelKeys":["` + w.Kind.RevisionLabel + `"]`
 	// The API server refuses a key that stands in both the selector and matchLabelKeys.
 	if w.SelectsOn(w.Kind.RevisionLabel) {
 		revision = ""
 	}
+	return in.selecting(w.Selector.Raw, revision)
+}
+
+// selecting spells the fields in the API server's order, so comparing rarely has to parse.
+func (in injection) selecting(selector, moreFields string) workload.Constraint {
 	text := `{"maxSkew":` + in.maxSkew + `,"topologyKey":` + quote(in.key) +
 		`,"whenUnsatisfiable":` + quote(in.whenUnsatisfiable) +
-		`,"labelSelector":` + w.Selector.Raw + `,"nodeTaintsPolicy":"Honor"` + revision + "}"
+		`,"labelSelector":` + selector + `,"nodeTaintsPolicy":"Honor"` + moreFields + "}"
 	return workload.Constraint{TopologyKey: in.key, WhenUnsatisfiable: in.whenUnsatisfiable, JSON: text}
 }
 
@@ -85,7 +89,8 @@ func shapeOf(constraints []workload.Constraint) []injection {
 		if !c.HonorsTaints() || fields.Get("minDomains").Exists() || fields.Get("nodeAffinityPolicy").Exists() {
 			return nil
 		}
-		shape = append(shape, injection{c.TopologyKey, strconv.FormatInt(fields.Get("maxSkew").Int(), 10), c.WhenUnsatisfiable})
+		skew := strconv.FormatInt(fields.Get("maxSkew").Int(), 10)
+		shape = append(shape, injection{c.TopologyKey, skew, c.WhenUnsatisfiable})
 	}
 	return shape
 }

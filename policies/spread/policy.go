@@ -1,4 +1,5 @@
-// Package spread decides which topology spread constraints a workload gets.
+// Package spread decides where pods go: the constraints of a Deployment's template, the zone that each
+// new pod prefers, and the order in which a scale-down takes them.
 package spread
 
 import (
@@ -47,7 +48,8 @@ func (p Policy) mode(label string) (mode Mode, asked bool) {
 }
 
 const (
-	unknownMode    = "[spread] the label " + keys.Spread + "=%s on the %s has no effect. Write soft, strict or disabled."
+	unknownMode    = "[spread] the label " + keys.Spread + "=%s on the %s has no effect. " +
+"Write soft, strict, demand or disabled."
 	noneAdded      = "[spread] " + workload.ConstraintsPath + ": none added, because "
 	labelNodes     = " Label the nodes, or set " + keys.Spread + "=disabled."
 	noneLabelled   = noneAdded + "no node has the label %s." + labelNodes
