@@ -37,6 +37,7 @@ func (w *Webhooks) mutateDeployment(ctx context.Context, request *review) (answe
 
 	// The checks see what will be stored.
 	object.Constraints = decision.Constraints
+	object.Mark = decision.Mark
 	decided := verdictOn(w.Evaluator.Workload(object, old.get, options))
 	decided.patch = changes
 	decided.warnings = append(decided.warnings, decision.Warnings...)

@@ -33,7 +33,7 @@ type Workload struct {
 	// JSON is the whole object, for the fields that few decisions read.
 	JSON string
 
-	annotations, managedFields, podMetadata gjson.Result
+	labels, annotations, managedFields, podMetadata gjson.Result
 }
 
 var (
@@ -70,7 +70,8 @@ func (w *Workload) readMetadata(in *jsonread.Reader, value gjson.Result) {
 		case "uid":
 			w.UID = in.String(field)
 		case "labels":
-			w.SpreadLabel = in.String(in.Opaque(field).Get(spreadLabelPath))
+			w.labels = in.Opaque(field)
+			w.SpreadLabel = in.String(w.labels.Get(spreadLabelPath))
 		case "annotations":
 			w.annotations = in.Opaque(field)
 			w.Mark = in.String(w.annotations.Get(markPath))
@@ -137,4 +138,9 @@ func (w *Workload) SelectsOn(key string) bool {
 func (w *Workload) Replicas() (int, bool) {
 	replicas := gjson.Get(w.JSON, "spec.replicas")
 	return int(replicas.Int()), replicas.Type == gjson.Number
+}
+
+// Metadata returns the workload's labels and annotations, and its pod template's metadata.
+func (w *Workload) Metadata() (labels, annotations, pod gjson.Result) {
+	return w.labels, w.annotations, w.podMetadata
 }
