@@ -29,6 +29,10 @@ func (c *Cluster) SetPodReady(ctx context.Context, pod *corev1.Pod, ready bool) 
 	before := pod.DeepCopy()
 	if pod.Status.PodIP == "" {
 		pod.Status.PodIP = c.pods.nextAddress()
+		if pod.Labels["app"] == "istiod" {
+			// Zonewarden connects to istiod's pods, and no traffic may leave loopback.
+			pod.Status.PodIP = "127.0.0.1"
+		}
 		pod.Status.PodIPs = []corev1.PodIP{{IP: pod.Status.PodIP}}
 	}
 	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
