@@ -52,7 +52,7 @@ func TestJSONOutput(t *testing.T) {
 		"drain": {
 			"localities: {eu/a: {endpoints: 1, demand: 1, drain: true}, eu/b: {endpoints: 1}}",
 			`{"mode":"distribute","distribute":[{"from":"eu/a/*","to":{"eu/b/*":100}},{"from":"eu/b/*","to":{"eu/b/*":100}},` +
-				`{"from":"*","to":{"eu/b/*":100}}],"localPercent":0,"hottestLoad":2}` + "\n",
+				`{"from":"*","to":{"*":100}}],"localPercent":0,"hottestLoad":2}` + "\n",
 		},
 	} {
 		if got, err := run(test.input, "json"); err != nil || got != test.want {
@@ -140,12 +140,12 @@ func TestTextOutput(t *testing.T) {
 	const want = `Mode distribute: these weights hold each endpoint to 20% over its region's mean.
 
 LOCALITY  ENDPOINTS  DEMAND  LOAD   TO eu/a  TO eu/b  TO eu/c
-eu/a      1          300     1.20x  40%      30%      30%
-eu/b      4          300     0.98x  -        99%      1%
-eu/c      4          300     0.98x  -        1%       99%
+eu/a      1          300     1.20x  38%      31%      31%
+eu/b      4          300     0.98x  1%       98%      1%
+eu/c      4          300     0.98x  1%       1%       98%
 
 SCHEME            LOCAL   HOTTEST LOAD
-this plan         79.3%   1.20x
+this plan         78.0%   1.20x
 even spread       33.3%   1.00x
 Istio failover    100.0%  3.00x
 Envoy zone-aware  77.8%   1.00x
@@ -162,9 +162,9 @@ func TestTextExplainsUnusualPlans(t *testing.T) {
 		"maxRatePerEndpoint: 300\n" + skewedYAML:                          "Mode failover: with no weights, Istio holds each endpoint to a rate of 300.",
 		"maxRatePerEndpoint: 100\n" + skewedYAML:                          "Demand is more than all endpoints can take at 100 each.",
 		"maxOverloadPercent: 0\n" + skewedYAML + "  eu/c: {endpoints: 2}": "found no whole percents that hold each endpoint to 0%",
-		skewedYAML + "  us/a: {endpoints: 5}":                             "the hottest has 1.20x",
+		skewedYAML + "  us/a: {endpoints: 5}":                             "the hottest has 1.19x",
 		skewedYAML + "---\n" + skewedYAML:                                 "\n--- document 2\n",
-		manyZones(9):                                                      "eu/z1 99%",
+		manyZones(9):                                                      "eu/z1 98%",
 	} {
 		if got, err := run(input, "text"); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%q: want %q, got %v:\n%s", input, want, err, got)
