@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
@@ -15,7 +16,15 @@ var balanceInvalid = Check{
 	Default: Deny,
 	Summary: "A rule asks for the balancer but has something that the balancer cannot honour.",
 	shape:   true,
-	onRule:  func(s *ruleSubject) findings { return checkBalance(s.object) },
+	onRule:  checkBalanceInvalid,
+}
+
+// checkBalanceInvalid reads only the rule's own label: one that it inherits must not get it denied.
+func checkBalanceInvalid(s *ruleSubject) findings {
+	if found := checkBalance(s.object); len(found) > 0 || !s.object.Balanced() {
+		return found
+	}
+	return checkBalanceFits(s)
 }
 
 // Unbalanceable returns the first reason why the balancer cannot honour a rule, or "". It holds
@@ -155,4 +164,30 @@ func checkBalancedBlock(block *locality.Block) (found findings) {
 		}
 	}
 	return found
+}
+
+// checkBalanceFits is the one part of the check that needs the service.
+func checkBalanceFits(s *ruleSubject) (found findings) {
+	if s.service != nil && !weights.Fits(s.object, s.service.Localities()) {
+		found.add(Fault{Subject: "size"}, "spec",
+			"has %d combinations of subset and port over %d localities, so its weights would not fit in one object. "+
+				"Split the service, or remove the balance label.", s.spec.PolicyCount(), len(s.service.Localities()))
+	}
+	return found
+}
+
+// couldBeBalanced reports whether the balance label would give the rule weights. In doubt it says no.
+func (s *ruleSubject) couldBeBalanced() bool {
+	labelled := *s.object
+	labelled.BalanceLabel = "enabled"
+	if s.merged || !s.applies || len(checkBalance(&labelled))+len(checkBalanceFits(s)) > 0 {
+		return false
+	}
+	if s.service == nil {
+		return true
+	}
+	unnameable := func(at locality.Locality) bool { return !at.Nameable() }
+	keepsRegions := s.object.Annotations.Standby != "" || s.service.Annotations[keys.Standby] != ""
+	return s.service.Resolution == cluster.Static && !s.viaZtunnel() && (!s.spansClusters || keepsRegions) &&
+		!slices.ContainsFunc(s.service.Localities(), unnameable)
 }

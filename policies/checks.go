@@ -30,9 +30,10 @@ type Check struct {
 	shape bool
 	// anyRule is set for a check that also applies to rules that say nothing about locality.
 	anyRule bool
-	// One of these is set, after the kind of object that the check reads.
+	// These are set for the kinds of object that the check reads.
 	onRule     func(*ruleSubject) findings
 	onWorkload func(*workloadSubject) findings
+	onState    func(*stateSubject) findings
 }
 
 var checks = []*Check{
@@ -57,10 +58,16 @@ var checks = []*Check{
 	&blackHole,
 	&uncoveredSource,
 	&zoneOverload,
+	&warmupIneffective,
+	&ambientIgnored,
 	&shadowedRule,
+	&inheritedPolicyLost,
 	&unknownHost,
 	&dnsFailoverPriority,
+	&unknownAnnotation,
 	&unknownField,
+	&invalidValue,
+	&meshConfigInvalid,
 	&spreadUnschedulable,
 	&spreadMissing,
 }

@@ -5,14 +5,14 @@ import "github.com/zonewarden/zonewarden/istio/locality"
 var dnsFailoverPriority = Check{
 	ID:           "dns-failover-priority",
 	Default:      Deny,
-	Summary:      "failoverPriority applies to a DNS ServiceEntry with several localities, which crashes istiod.",
+	Summary:      "failoverPriority applies to a DNS ServiceEntry with several localities, which crashes istiod from 1.30.",
 	NeedsCluster: true,
 	onRule:       checkDNSFailoverPriority,
 }
 
 func checkDNSFailoverPriority(s *ruleSubject) (found findings) {
 	for _, block := range s.effective(locality.Failover) {
-		if len(block.Setting().Priority) == 0 {
+		if len(block.Setting().Priority) == 0 || !s.state.Istio().Version.AppliesDNSPriority() {
 			continue
 		}
 		if host := s.state.SplitDNSHost(s.host, s.object.Namespace); host != "" {

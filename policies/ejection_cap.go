@@ -51,11 +51,7 @@ func (s *ruleSubject) percentToEjectAZone(p *route) int64 {
 	if p.Outlier().MaxEjectionPercent >= 100 {
 		return 0
 	}
-	byZone := map[locality.Locality]int64{}
-	for _, group := range p.endpoints {
-		byZone[group.Locality.WholeZone()] += group.Ready + group.Unready
-	}
-	pods := slices.Sorted(maps.Values(byZone))
+	pods := slices.Sorted(maps.Values(podsByZone(p.endpoints)))
 	if len(pods) < 2 {
 		return 0
 	}

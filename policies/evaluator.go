@@ -49,5 +49,9 @@ func (e *Evaluator) DestinationRule(
 	if mode == Disabled || rule.Spec.PolicyCount() > destinationrule.MaxPolicies {
 		return nil
 	}
+	// Users cannot edit a rule that we generate.
+	if options.Stored && cluster.Generated(rule) {
+		return nil
+	}
 	return e.evaluate(newRuleSubject(rule, old, e.state), mode, options)
 }

@@ -14,18 +14,24 @@ import (
 
 // fieldCases gives the findings of each file in testdata/field. They are model-labelled.
 var fieldCases = map[string]string{
-	"key-no-node-has":              "warn spread-unschedulable",
-	"min-domains-over-zones":       "warn spread-ineffective, warn spread-unschedulable",
-	"one-zone-no-min-domains":      "warn spread-ineffective",
-	"rollout-skews-own-constraint": "warn spread-ineffective",
-	"selector-shared-by-siblings":  "warn spread-ineffective, warn spread-ineffective",
-	"statefulset-no-selector":      "warn spread-ineffective",
-	"tainted-node-counts":          "warn spread-ineffective, warn spread-unschedulable",
-	"no-node-labelled":             "warn locality-unlabelled",
-	"priority-by-node-label":       "warn priority-ineffective, warn priority-ineffective",
-	"priority-own-then-named":      "warn priority-ineffective",
-	"remote-cluster-distribute":    "deny distribute-with-outlier-detection, warn unknown-locality, warn unknown-locality",
-	"mesh-distribute-podless":      "warn black-hole, warn black-hole",
+	"key-no-node-has":                 "warn spread-unschedulable",
+	"min-domains-over-zones":          "warn spread-ineffective, warn spread-unschedulable",
+	"one-zone-no-min-domains":         "warn spread-ineffective",
+	"rollout-skews-own-constraint":    "warn spread-ineffective",
+	"selector-shared-by-siblings":     "warn spread-ineffective, warn spread-ineffective",
+	"statefulset-no-selector":         "warn spread-ineffective",
+	"tainted-node-counts":             "warn spread-ineffective, warn spread-unschedulable",
+	"ambient-no-waypoint":             "warn ambient-ignored",
+	"warmup-one-pod-a-zone":           "warn warmup-ineffective",
+	"mesh-distribute-beside-failover": "warn mesh-config-invalid",
+	"mesh-outlier-dns-entry":          "",
+	"internal-traffic-local":          "",
+	"topology-mode-auto":              "",
+	"no-node-labelled":                "warn locality-unlabelled",
+	"priority-by-node-label":          "warn priority-ineffective, warn priority-ineffective",
+	"priority-own-then-named":         "warn priority-ineffective",
+	"remote-cluster-distribute":       "deny distribute-with-outlier-detection",
+	"mesh-distribute-podless":         "warn black-hole, warn black-hole",
 }
 
 func TestCasesFromPublicBugReports(t *testing.T) {

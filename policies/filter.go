@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,12 +35,12 @@ func (e *Evaluator) evaluate(object subject, mode Mode, options Options) []Findi
 // filter gives one check's findings their severity, and drops those that the object exempts.
 func (e *Evaluator) filter(object subject, check *Check, found findings, mode Mode) findings {
 	severity := e.config.severityOf(check)
-	note := ""
-	if slices.Contains(destinationrule.SplitList(object.ignoreAnnotation()), check.ID) {
-		if severity == Warn || slices.Contains(e.config.Exemptable, check.ID) {
-			return nil
-		}
-		note = " (The ignore annotation cannot silence this rule.)"
+	ignored := slices.Contains(destinationrule.SplitList(object.ignoreAnnotation()), check.ID)
+	if ignored && (severity == Warn || slices.Contains(e.config.Exemptable, check.ID)) {
+		return nil
+	}
+	if ignored {
+		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Severity == Warn })
 	}
 	if mode == WarnOnly || !object.certain(check) {
 		severity = Warn
@@ -51,12 +52,12 @@ func (e *Evaluator) filter(object subject, check *Check, found findings, mode Mo
 	for i := range found {
 		finding := &found[i]
 		finding.Check = check.ID
-		if old.excuse(finding.Fault) {
+		finding.Severity = cmp.Or(finding.Severity, severity)
+		if finding.Severity == Deny && old.excuse(finding.Fault) {
 			finding.Severity = Warn
 			finding.Message += " (Not denied: the fault is not new.)"
-		} else {
-			finding.Severity = severity
-			finding.Message += note
+		} else if ignored {
+			finding.Message += " (The ignore annotation cannot silence this rule.)"
 		}
 	}
 	return found

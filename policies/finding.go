@@ -33,7 +33,8 @@ type Fault struct {
 	Excess int64
 }
 
-// findings is what a check returns. The filter fills in their Check and Severity.
+// findings is what a check returns. The filter fills in their Check, and their Severity unless the
+// check has set Warn for a fault that must never deny.
 type findings []Finding
 
 // maxFindings bounds the memory that one check takes on a huge rule.

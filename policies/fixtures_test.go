@@ -92,3 +92,25 @@ func soft(key string) string {
 func hard(key, more string) string {
 	return strings.Replace(soft(key), "ScheduleAnyway", "DoNotSchedule", 1) + ", matchLabelKeys: [pod-template-hash], " + more
 }
+
+// meshWide is the root namespace's rule for every host, given the inside of its trafficPolicy.
+func meshWide(fields string) string {
+	return rule("name: default, namespace: istio-system", `host: "*.local", `+policy(fields))
+}
+
+func subsets(count int) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = fmt.Sprintf("{name: s%d}", i)
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// manyZones is the Service shop/web with a pod in each of many zones.
+func manyZones(count int) []string {
+	state := zones()
+	for i := range count {
+		state = append(state, fmt.Sprintf("{kind: Pod, metadata: {name: p%d, namespace: shop, labels: {app: web, istio-locality: europe-west%d.europe-west%[2]d-%d}}}", i, i/3, i%3))
+	}
+	return state
+}

@@ -2,6 +2,7 @@ package policies
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
@@ -15,6 +16,10 @@ var localityInert = Check{
 }
 
 func checkLocalityInert(s *ruleSubject) (found findings) {
+	// The mesh's outlierDetection turns failover on for a DNS entry, which may be still to come.
+	if s.service == nil && !strings.Contains(s.host, ".svc.") && s.state.MeshDefaultPolicy().Outlier != nil {
+		return nil
+	}
 	reaches := reachesOf(s.routes)
 	for _, block := range s.written {
 		if reach := reaches[block]; reach.working == nil && !block.Setting().Off && block.Balancer.ZoneAware == nil {
@@ -58,7 +63,8 @@ func reachesOf(routes []route) map[*locality.Block]reach {
 }
 
 func (r reach) with(p *route) reach {
-	if p.Routing.Mode == locality.Even {
+	// A dropped priority is priority-ineffective's to report.
+	if p.Routing.Mode == locality.Even && !p.dropsPriority() {
 		return reach{r.working, cmp.Or(r.idle, p)}
 	}
 	return reach{cmp.Or(r.working, p), r.idle}

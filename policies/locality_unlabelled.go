@@ -19,7 +19,7 @@ func checkLocalityUnlabelled(s *ruleSubject) (found findings) {
 		return nil
 	}
 	for _, p := range s.active {
-		if !s.askedFor(p) || !ranksByZone(&p.Routing) && len(p.Routing.Setting.Distribute) == 0 {
+		if !s.askedFor(p) || !dependsOnZones(&p.Routing) {
 			continue
 		}
 		// A setting that names regions may be meant for a cluster that has nothing finer.
@@ -49,9 +49,8 @@ func hasZone(at locality.Locality) bool {
 	return at.Zone != "" && at.Zone != "0"
 }
 
-// ranksByZone reports whether a failover prefers the caller's own zone.
-func ranksByZone(routing *locality.Routing) bool {
+// dependsOnZones is false for a failover that ranks by other labels alone.
+func dependsOnZones(routing *locality.Routing) bool {
 	priority := routing.Setting.Priority
-	return routing.Mode != locality.Distribute &&
-		(len(priority) == 0 || len(routing.Setting.Failover) > 0 || slices.Contains(priority, locality.ZoneLabel))
+	return len(priority) == 0 || len(routing.Setting.Failover) > 0 || slices.Contains(priority, locality.ZoneLabel)
 }

@@ -11,6 +11,7 @@ import (
 )
 
 type messageCase struct {
+	config string
 	object string
 	state  []string
 	want   []string
@@ -144,13 +145,13 @@ var messageCases = map[string]messageCase{
 		"warn [uncovered-source] " + at + `.distribute: no row matches callers in "eu/eu-1b", "eu/eu-1c", so they send to every zone. Add rows for them, or a last row from "*".`,
 	}},
 	"the last pod": {object: rule("", policy(outlier)), state: zones(1, 4, 4), want: []string{
-		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict, or label this rule zonewarden.io/balance=enabled.`,
+		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, with demand from the zones' allocatable CPU (a guess). Label the workload zonewarden.io/spread=strict, or label this rule zonewarden.io/balance=enabled.`,
 	}},
 	"overloaded, and the label would be refused": {object: rule("ownerReferences: [{controller: true}]", policy(outlier)), state: zones(1, 4, 4), want: []string{
-		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict.`,
+		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, with demand from the zones' allocatable CPU (a guess). Label the workload zonewarden.io/spread=strict.`,
 	}},
 	"overloaded by the Service's preference": {object: rule("", policy("tls: {}")), state: append(zones(1, 4, 4), preferSameZone), want: []string{
-		`warn [zone-overload] spec.host: each pod in "eu/eu-1a" gets 3.0 times the mean load, by a guess at demand from the zones' allocatable CPU. Label the workload zonewarden.io/spread=strict.`,
+		`warn [zone-overload] spec.host: each pod in "eu/eu-1a" gets 3.0 times the mean load, with demand from the zones' allocatable CPU (a guess). Label the workload zonewarden.io/spread=strict.`,
 	}},
 	"uneven pods, and no locality": {object: rule("", policy("tls: {}")), state: zones(1, 4, 4)},
 	"hash under the Service's preference": {object: rule("", policy("loadBalancer: {consistentHash: {useSourceIp: true}}")), state: []string{preferSameZone}, want: []string{
@@ -253,6 +254,66 @@ var messageCases = map[string]messageCase{
 			"warn [spread-ineffective] " + constraint + ".labelSelector: also counts another workload's pods, so this one's can gather in one place. Copy spec.selector here.",
 		}},
 	"a wide selector, and no other pods": {object: constrained(4, "", "topologyKey: "+zoneKey+", labelSelector: {}"), state: zones(1, 1)},
+	"a wildcard's settings are lost": {object: rule(label, policy(outlier)), state: []string{meshWide("tls: {mode: ISTIO_MUTUAL}, connectionPool: {tcp: {maxConnections: 9}}")}, want: []string{
+		`warn [inherited-policy-lost] spec.trafficPolicy: this rule replaces DestinationRule "istio-system/default" ("*.local") whole, so the host loses its tls, connectionPool. Repeat that here.`,
+	}},
+	"subsets alone lose the wildcard's failover": {object: rule("", "subsets: [{name: a}]"), state: []string{meshWide(outlier)}, want: []string{
+		`warn [inherited-policy-lost] spec.host: this rule replaces DestinationRule "istio-system/default" ("*.local") whole, so the host loses its outlierDetection. Repeat that here.`,
+	}},
+	"a wildcard's settings are repeated":  {object: rule("", policy(outlier, "tls: {mode: DISABLE}")), state: []string{meshWide("tls: {mode: ISTIO_MUTUAL}")}},
+	"a sibling repeats them":              {object: rule("", "subsets: [{name: a}]"), state: []string{meshWide(outlier), rule("name: first, namespace: shop", policy(outlier))}},
+	"a wildcard's entry for another port": {object: rule("", policy(outlier)), state: append(zones(), meshWide("portLevelSettings: [{port: {number: 443}, tls: {mode: SIMPLE}}]"))},
+	"ambient": {object: rule(label, policy(outlier)), state: append(zones(2, 2, 2), namespaceWith("istio.io/dataplane-mode: ambient")), want: []string{
+		"warn [ambient-ignored] spec.trafficPolicy.outlierDetection: the service is in ambient mode with no waypoint, so only sidecars and gateways follow this. Label the Service istio.io/use-waypoint, or give it trafficDistribution: PreferSameZone.",
+	}},
+	"no load is guessed for ztunnel": {object: rule("", policy(outlier)), state: append(zones(1, 4, 4), namespaceWith("istio.io/dataplane-mode: ambient"))},
+	"warmup": {object: rule(label, policy(outlier, "loadBalancer: {warmup: {duration: 60s}}")), state: zones(2, 1, 2), want: []string{
+		`warn [warmup-ineffective] spec.trafficPolicy.loadBalancer: warmup cannot ramp a pod that is alone in its zone while locality is on, as in "eu/eu-1b". Run two or more in each zone, or set localityLbSetting.enabled: false.`,
+	}},
+	"warmup with company":     {object: rule("", policy(outlier, "loadBalancer: {warmup: {duration: 60s}}")), state: zones(2, 2, 2)},
+	"warmup with no locality": {object: rule("", policy("loadBalancer: {warmup: {duration: 60s}}")), state: zones(1, 1, 1)},
+	"keys of a rule": {object: rule("labels: {zonewarden.io/balanced: enabled, zonewarden-test: x}, annotations: {zonewarden.io/spread: soft, zonewarden.com/drain: a}", ""), want: []string{
+		`warn [unknown-annotation] metadata.labels["zonewarden.io/balanced"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/balance"?`,
+		`warn [unknown-annotation] metadata.annotations["zonewarden.com/drain"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/drain"?`,
+		`warn [unknown-annotation] metadata.annotations["zonewarden.io/spread"]: has no effect here. It belongs among the labels of a workload or a Namespace.`,
+	}},
+	"keys of a workload": {
+		object: `{apiVersion: apps/v1, kind: StatefulSet, metadata: {labels: {zonewarden.io/balance: enabled, owner: zonewarden.io/x}, annotations: {copy: '{"zonewarden.io/x": 1}'}},
+			spec: {selector: {}, template: {metadata: {labels: {zonewarden.io/balance: enabled, zonewarden.io/spread: strict}}, spec: {}}}}`, want: []string{
+			`warn [unknown-annotation] metadata.labels["zonewarden.io/balance"]: has no effect here. It belongs among the labels of a DestinationRule, a Service or a Namespace.`,
+			`warn [unknown-annotation] spec.template.metadata.labels["zonewarden.io/spread"]: has no effect here. It belongs among the labels of a workload or a Namespace.`,
+		}},
+	"a host with no namespace": {object: rule("", "host: web.svc.cluster.local, "+policy(outlier)), want: []string{
+		`warn [unknown-host] spec.host: "web.svc.cluster.local" lacks its namespace, so the rule has no effect. Write "web.shop.svc.cluster.local".`,
+	}},
+	"a namespace that istiod does not read": {
+		object: rule("", policy(outlier)), state: []string{namespaceWith(""), mesh("discoverySelectors: [{matchLabels: {mesh: inside}}]")}, want: []string{
+			"warn [unknown-host] spec.host: the mesh's discoverySelectors leave out this namespace, so istiod never reads the rule. Label the namespace to match them.",
+		}},
+	"the mesh's outlierDetection, before the entry": {
+		object: rule("", "host: db.example.test, "+policy(setting(""))), state: []string{mesh("defaultTrafficPolicy: {outlierDetection: {consecutive5xxErrors: 5}}")},
+	},
+	"priority on DNS in an older Istio": {
+		config: "istio: {version: '1.28'}", object: rule("", "host: db.example.test, "+policy(outlier, setting("failoverPriority: [topology.kubernetes.io/zone]"))), state: []string{dnsEntry}, want: []string{
+			"warn [priority-ineffective] " + at + ".failoverPriority: this version of Istio ignores it for a host that resolves by DNS. Use failover, or remove the list.",
+		}},
+	"overloaded in one of several clusters": {config: "istio: {multiCluster: true}", object: rule("", policy(outlier)), state: zones(1, 4, 4), want: []string{
+		`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, with demand from the zones' allocatable CPU (a guess), counting only this cluster. Label the workload zonewarden.io/spread=strict.`,
+	}},
+	"weights for another cluster":          {config: "istio: {multiCluster: true}", object: rows(row("*", "us/a/*: 50, us/b/*: 50")), state: zones(2, 2, 2)},
+	"an inherited label ends the overload": {object: rule("", policy(outlier)), state: append(zones(1, 4, 4), namespaceWith("zonewarden.io/balance: enabled"))},
+	"an inherited label that cannot apply": {object: rows(anywhere), state: append(zones(2, 2, 2), namespaceWith("zonewarden.io/balance: enabled"))},
+	"an inherited label denies nothing": {
+		config: "rules: {ejection-cap: deny}", object: rule("", policy("outlierDetection: {}")), state: append(zones(2, 2, 2), namespaceWith("zonewarden.io/balance: enabled")), want: []string{
+			"warn [ejection-cap] spec.trafficPolicy.outlierDetection.maxEjectionPercent: at most 10% of the pods can be ejected, so a failing zone keeps its traffic. Set it to 34 or more.",
+		}},
+	"an inherited label excuses nothing": {
+		config: "rules: {ejection-cap: deny}", object: rule("", policy("outlierDetection: {}", setting(""))), state: append(zones(2, 2, 2), namespaceWith("zonewarden.io/balance: enabled")), want: []string{
+			"deny [ejection-cap] spec.trafficPolicy.outlierDetection.maxEjectionPercent: at most 10% of the pods can be ejected, so a failing zone keeps its traffic. Set it to 34 or more.",
+		}},
+	"too many subsets for the zones": {object: rule(label, policy(outlier)+", subsets: "+subsets(120)), state: manyZones(60), want: []string{
+		"deny [balance-invalid] spec: has 121 combinations of subset and port over 60 localities, so its weights would not fit in one object. Split the service, or remove the balance label.",
+	}},
 	"control characters": {object: rows(row("eu/\x1b[2J\n/*", `"*": 99`)), want: []string{
 		"deny [weight-sum] " + at + `.distribute[0].to: the weights from "eu/\x1b[2J\n/*" total 99, so they are not the percentages that traffic follows. Make them total 100.`,
 	}},
@@ -261,7 +322,7 @@ var messageCases = map[string]messageCase{
 func TestMessages(t *testing.T) {
 	for name, c := range messageCases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(c.want, newWorld(t, "", c.state...).admit(c.object, "")); diff != "" {
+			if diff := cmp.Diff(c.want, newWorld(t, c.config, c.state...).admit(c.object, "")); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -23,7 +23,7 @@ func checkPriorityIneffective(s *ruleSubject) (found findings) {
 				found.add(Fault{Scope: block.Scope, Subject: key, With: "repeated"}, itemPath(block, "failoverPriority", i),
 					"%s is repeated, and Istio gives every mention the last value, so the list sets no order among values. "+
 						"Name each key once; to order regions, use failover.", quote(key))
-			case s.noPodHas(key):
+			case s.service != nil && !s.spansClusters && !locality.IsTopologyKey(key) && !s.service.MayHaveLabel(key):
 				found.add(Fault{Scope: block.Scope, Subject: key}, itemPath(block, "failoverPriority", i),
 					"no pod of the service has the label %s, so it ranks none above another. "+
 						"Istio copies only topology labels and the hostname from nodes: put it on the pods.", quote(key))
@@ -31,21 +31,18 @@ func checkPriorityIneffective(s *ruleSubject) (found findings) {
 			seen[key] = true
 		}
 	}
+	for _, p := range s.distinct {
+		if s.owns(p.BalancerFrom) && p.dropsPriority() {
+			found.add(Fault{Scope: p.Scope, With: "version"}, settingPath(p.BalancerFrom)+".failoverPriority",
+				"this version of Istio ignores it for a host that resolves by DNS. Use failover, or remove the list.")
+		}
+	}
 	return found
 }
 
-// noPodHas is false unless the labels of all the service's endpoints are known.
-func (s *ruleSubject) noPodHas(key string) bool {
-	suppliedByIstio := locality.IsTopologyKey(key) || key == locality.HostnameLabel ||
-		strings.HasPrefix(key, "topology.istio.io/")
-	if suppliedByIstio || s.service == nil {
-		return false
-	}
-	groups := s.service.Endpoints(0, nil)
-	for _, group := range groups {
-		if _, has := group.Labels[key]; has || len(group.Labels) == 0 {
-			return false
-		}
-	}
-	return len(groups) > 0
+// dropsPriority reports whether a route that should fail over does not, because Istio ignores its failoverPriority.
+func (p *route) dropsPriority() bool {
+	setting := p.Setting()
+	return p.Routing.Mode == locality.Even && p.Outlier() != nil && !p.Balancer().Passthrough &&
+		setting != nil && !setting.Off && len(setting.Priority) > 0 && p.Balancer().ZoneAware == nil
 }

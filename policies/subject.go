@@ -17,7 +17,7 @@ type ruleSubject struct {
 
 	// concernsLocality is set when the rule mentions locality, or the Service or the mesh turns it on.
 	concernsLocality bool
-	// balanced is set when the rule has the balance label, or inherits it.
+	// balanced is set when the rule has the balance label, or inherits one that will have an effect.
 	balanced bool
 	// spansClusters is set when the host may have endpoints in clusters that we cannot see.
 	spansClusters bool
@@ -64,7 +64,7 @@ func (p *route) hasOwnWeights() bool {
 func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule, state *cluster.View) *ruleSubject {
 	s := &ruleSubject{object: rule, old: old, spec: rule.Written, state: state, stale: state.Stale()}
 	s.concernsLocality = rule.ConcernsLocality()
-	s.balanced = rule.Balanced()
+
 	s.addRows()
 	traffic := state.TrafficIfStored(rule)
 	s.host, s.service, s.standing = traffic.Host, traffic.Service, traffic.Rules
@@ -78,9 +78,11 @@ func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule
 	for i := range s.nodes {
 		s.localities[i] = s.nodes[i].Locality
 	}
+	s.spansClusters = state.SpansClusters(s.host)
 	if s.service != nil {
 		s.addService()
 	}
+	s.balanced = rule.Balanced() || state.Balance(rule).Enabled && s.couldBeBalanced()
 	return s
 }
 
@@ -105,7 +107,24 @@ func (s *ruleSubject) run(check *Check) findings {
 	if check.onRule == nil || check.NeedsCluster && s.stale || !check.anyRule && !s.concernsLocality {
 		return nil
 	}
-	return check.onRule(s)
+	found := check.onRule(s)
+	if len(found) > 0 && s.balanced && !s.object.Balanced() {
+		s.excuseInheritedLabel(check, found)
+	}
+	return found
+}
+
+// excuseInheritedLabel makes warnings of the faults that the rule would not have without a label
+// that its author never wrote.
+func (s *ruleSubject) excuseInheritedLabel(check *Check, found findings) {
+	unlabelled := *s
+	unlabelled.balanced = false
+	own := countFaults(check.onRule(&unlabelled))
+	for i := range found {
+		if !own.excuse(found[i].Fault) {
+			found[i].Severity = Warn
+		}
+	}
 }
 
 func (s *ruleSubject) runOnOld(check *Check) findings {

@@ -35,3 +35,12 @@ func (s *ruleSubject) addService() {
 		}
 	}
 }
+
+// podsByZone counts the pods, ready or not.
+func podsByZone(endpoints []locality.Endpoints) map[locality.Locality]int64 {
+	pods := map[locality.Locality]int64{}
+	for _, group := range endpoints {
+		pods[group.Locality.WholeZone()] += group.Ready + group.Unready
+	}
+	return pods
+}

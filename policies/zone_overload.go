@@ -26,6 +26,9 @@ func checkZoneOverload(s *ruleSubject) (found findings) {
 	}
 	var callers demand.Demand
 	for _, p := range s.active {
+		if s.viaZtunnel() && p.Routing.Source != locality.FromService {
+			continue
+		}
 		// Zone-aware routing guards against this itself, from counts that only the caller has.
 		if len(p.endpoints) < 2 || p.Routing.Mode == locality.ZoneAware || s.sendsAbroad(p) {
 			continue
@@ -39,8 +42,8 @@ func checkZoneOverload(s *ruleSubject) (found findings) {
 			continue
 		}
 		basis := "with demand from " + callers.Source.Description()
-		if callers.Source.Basis() == demand.Guess {
-			basis = "by a guess at demand from " + callers.Source.Description()
+		if s.spansClusters {
+			basis += ", counting only this cluster"
 		}
 		found.add(Fault{Scope: p.Scope}, s.localityPath(p), "each pod%s in %s gets %.1f times the mean load, %s. %s",
 			of(p.Scope), quote(zone.String()), load, basis, s.overloadFix(p))
@@ -68,12 +71,6 @@ func (s *ruleSubject) overloadFix(p *route) string {
 		return fix + "."
 	}
 	return fix + ", or label this rule " + keys.Balance + "=enabled."
-}
-
-func (s *ruleSubject) couldBeBalanced() bool {
-	labelled := *s.object
-	labelled.BalanceLabel = "enabled"
-	return len(checkBalance(&labelled)) == 0 && len(checkShadowed(s.object, s.standing)) == 0
 }
 
 // hottestZone takes the mean over the regions in use: one kept idle as a standby is no fault.

@@ -4,6 +4,7 @@ package audit
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -65,10 +66,10 @@ func (a *Auditor) Run(ctx context.Context, _ func() bool) {
 				workloads = flatten(results)
 				listAfter = started.Add(listingRest * time.Since(started))
 			} else if ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "The audit keeps its last findings on Deployments")
+				log.FromContext(ctx).Error(err, "The audit keeps its last findings on workloads")
 			}
 		}
-		findings := append(flatten(sweep.Rules()), workloads...)
+		findings := slices.Concat(flatten(sweep.Rules()), flatten(sweep.State()), workloads)
 		// Checks that need state are silent while it is stale, which would look like repairs.
 		if !a.View.Stale() {
 			published = published.publish(findings)

@@ -71,3 +71,28 @@ func (s Sweep) options(namespace string) policies.Options {
 	labels, _ := s.View.Namespace(namespace)
 	return policies.Options{Namespace: labels, Stored: true, MaxDenials: s.MaxPerCheck, MaxWarnings: s.MaxPerCheck}
 }
+
+// State checks the mesh's ConfigMap, the Namespaces and the Services. It returns only those with findings.
+func (s Sweep) State() []Result {
+	var results []Result
+	check := func(kind cluster.Kind, key cluster.Key, object corev1.ObjectReference) {
+		if findings := s.Evaluator.State(kind, key, s.options(object.Namespace)); len(findings) > 0 {
+			object.APIVersion, object.Name = "v1", key.Name
+			results = append(results, Result{object, findings})
+		}
+	}
+	mesh := s.View.MeshConfigMap()
+	check(cluster.MeshConfig, mesh, corev1.ObjectReference{Kind: "ConfigMap", Namespace: mesh.Namespace})
+	for _, namespace := range s.View.NamespaceNames() {
+		if s.Namespace != "" && namespace != s.Namespace {
+			continue
+		}
+		// A Namespace's Events are kept in it.
+		check(cluster.Namespaces, cluster.Key{Name: namespace}, corev1.ObjectReference{Kind: "Namespace", Namespace: namespace})
+		for _, key := range s.View.ServiceKeys(namespace) {
+			uid := s.View.ServiceMetadata(key).UID
+			check(cluster.Services, key, corev1.ObjectReference{Kind: "Service", Namespace: namespace, UID: uid})
+		}
+	}
+	return results
+}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestEveryRuleHasAFailingAndAFixedExample(t *testing.T) {
 		t.Run(entry.ID, func(t *testing.T) {
 			for example, want := range map[string][]string{entry.Failing: {entry.ID + " " + string(entry.Default)}, entry.Fixed: nil} {
 				outcome, err := entry.run(t.Context(), example)
-				if err != nil || len(outcome.Errors) > 0 || outcome.Rules+outcome.Deployments == 0 {
+				if err != nil || len(outcome.Errors) > 0 || outcome.Rules+outcome.Deployments == 0 && entry.ID != "mesh-config-invalid" {
 					t.Fatalf("%v, %+v", err, outcome)
 				}
 				var got []string
@@ -30,7 +31,7 @@ func TestEveryRuleHasAFailingAndAFixedExample(t *testing.T) {
 					t.Errorf("(-want +got):\n%s\n%s", diff, example)
 				}
 			}
-			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), "Message:\n\n    "+entry.Message[:4]) {
+			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), fmt.Sprintf("Message:\n\n    %.4s", entry.Message)) {
 				t.Errorf("is not shown in full:\n%s", entry.Text(false))
 			}
 		})

@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: istio, namespace: istio-system}
+data:
+  mesh: |
+    localityLbSetting:
+      failover:
+      - {from: eu-west-1, to: eu-central-1}
+      distribute:
+      - from: eu-west-1/*
+        to: {eu-west-1/*: 90, eu-central-1/*: 10}

@@ -1,0 +1,51 @@
+package policies_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/zonewarden/zonewarden/controllers/audit"
+)
+
+func TestStoredObjects(t *testing.T) {
+	service := func(namespace, metadata string) string {
+		return "{kind: Service, metadata: {name: web, namespace: " + namespace + ", " + metadata + "}}"
+	}
+	for name, c := range map[string]struct{ state, want []string }{
+		"all is well": {state: []string{
+			namespaceWith("zonewarden.io/mode: warn, zonewarden.io/spread: strict, zonewarden.io/balance: enabled"),
+			service("shop", "labels: {zonewarden.io/balance: disabled}, annotations: {zonewarden.io/standby: none}"), mesh("{}"),
+		}},
+		"a Namespace": {state: []string{namespaceWith("zonewarden.io/mode: wran, zonewarden.io/spred: soft")}, want: []string{
+			`warn [unknown-annotation] metadata.labels["zonewarden.io/spred"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/spread"?`,
+			`warn [unknown-annotation] metadata.labels["zonewarden.io/mode"]: "wran" has no effect. Write enforce, warn or disabled.`,
+		}},
+		"a Service": {state: []string{service("shop", "annotations: {zonewarden.io/balance: enabled}")}, want: []string{
+			`warn [unknown-annotation] metadata.annotations["zonewarden.io/balance"]: has no effect here. It belongs among the labels of a DestinationRule, a Service or a Namespace.`,
+		}},
+		"an excluded namespace": {state: []string{service("kube-system", "annotations: {zonewarden.io/balance: enabled}")}},
+		"the mesh": {state: []string{mesh("localityLbSetting: {failover: [{from: eu, to: eu}]}")}, want: []string{
+			`warn [mesh-config-invalid] data.mesh: localityLbSetting fails over from "eu" to "eu", which must be two different regions. istiod rejects all of this configuration and keeps its last good one, or its defaults after a restart.`,
+		}},
+		"callers": {state: append(zones(2, 2), rule(label+", annotations: {zonewarden.io/callers: 'app=web; app=wbe'}", policy(outlier))), want: []string{
+			`warn [unknown-annotation] metadata.annotations["zonewarden.io/callers"]: "shop:app=wbe" matches no ready pod, so it adds nothing to demand. Correct it; for pods elsewhere, write "namespace:" first.`,
+		}},
+		"callers, and no pod known": {state: append(zones(0, 0), rule(label+", annotations: {zonewarden.io/callers: app=wbe}", policy(outlier)))},
+		"a Service in another namespace": {state: []string{service("store", ""), rule("", policy(outlier))}, want: []string{
+			`warn [unknown-host] spec.host: "web" means a Service of this namespace, and none is known, so the rule has no effect. Did you mean "web.store.svc.cluster.local"?`,
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "", c.state...)
+			sweep := audit.Sweep{Evaluator: w.evaluator, View: w.view}
+			var got []string
+			for _, result := range append(sweep.State(), sweep.Rules()...) {
+				got = append(got, lines(result.Findings)...)
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
