@@ -99,7 +99,7 @@ func (s *workloadSubject) countsOthers(c *ownConstraint) bool {
 	}
 	typed := c.Typed()
 	counted, err := metav1.LabelSelectorAsSelector(typed.LabelSelector)
-	if err != nil || len(typed.MatchLabelKeys) > 0 {
+	if err != nil || typed.LabelSelector == nil || len(typed.MatchLabelKeys) > 0 {
 		return false
 	}
 	var in jsonread.Reader
@@ -107,6 +107,10 @@ func (s *workloadSubject) countsOthers(c *ownConstraint) bool {
 	maps.DeleteFunc(related, func(key, _ string) bool { return slices.Contains(versionLabels, key) })
 	own := labels.SelectorFromValidatedSet(related)
 	for _, sibling := range s.options.Siblings {
+		// Files can hold one workload several times, once for each overlay.
+		if sibling.Name == s.object.Name || !mayHaveLabels(sibling, typed.LabelSelector.MatchLabels) {
+			continue
+		}
 		if podLabels := labels.Set(sibling.PodLabels()); counted.Matches(podLabels) && !own.Matches(podLabels) {
 			return true
 		}
@@ -115,4 +119,15 @@ func (s *workloadSubject) countsOthers(c *ownConstraint) bool {
 	requirements, _ := own.Requirements()
 	return !state.Stale() &&
 		!maps.Equal(state.ReadyPods(namespace, counted), state.ReadyPods(namespace, counted.Add(requirements...)))
+}
+
+// mayHaveLabels rules most workloads out without parsing their labels, as each is compared with all the others.
+func mayHaveLabels(w *workload.Workload, wanted map[string]string) bool {
+	_, _, pod := w.Metadata()
+	for _, value := range wanted {
+		if !strings.Contains(pod.Raw, value) {
+			return false
+		}
+	}
+	return true
 }
