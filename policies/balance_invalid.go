@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/eligibility"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
@@ -14,9 +14,10 @@ import (
 var balanceInvalid = Check{
 	ID:      "balance-invalid",
 	Default: Deny,
-	Summary: "A rule asks for the balancer but has something that the balancer cannot honour.",
-	shape:   true,
-	onRule:  checkBalanceInvalid,
+	Summary: "A rule asks for the balancer but has something that the balancer cannot honour. " +
+		"`check --cluster` also warns of weights that no running balancer keeps.",
+	shape:  true,
+	onRule: checkBalanceInvalid,
 }
 
 // checkBalanceInvalid reads only the rule's own label: one that it inherits must not get it denied.
@@ -176,18 +177,15 @@ func checkBalanceFits(s *ruleSubject) (found findings) {
 	return found
 }
 
-// couldBeBalanced reports whether the balance label would give the rule weights. In doubt it says no.
+// couldBeBalanced reports whether the balance label would give the rule weights that its callers follow.
 func (s *ruleSubject) couldBeBalanced() bool {
 	labelled := *s.object
 	labelled.BalanceLabel = "enabled"
-	if s.merged || !s.applies || len(checkBalance(&labelled))+len(checkBalanceFits(s)) > 0 {
-		return false
-	}
-	if s.service == nil {
-		return true
-	}
-	unnameable := func(at locality.Locality) bool { return !at.Nameable() }
-	keepsRegions := s.object.Annotations.Standby != "" || s.service.Annotations[keys.Standby] != ""
-	return s.service.Resolution == cluster.Static && !s.viaZtunnel() && (!s.spansClusters || keepsRegions) &&
-		!slices.ContainsFunc(s.service.Localities(), unnameable)
+	return !s.viaZtunnel() && len(checkBalance(&labelled))+len(checkShadowed(s.object, s.standing)) == 0 &&
+		eligibility.Of(s.state, s.object, s.host, s.service) == nil
+}
+
+// inheritsBalance reports whether a label on the Service or the Namespace gets the rule balanced.
+func (s *ruleSubject) inheritsBalance(defaults locality.Defaults) bool {
+	return s.state.Balance(s.object).Enabled && s.couldBeBalanced() && eligibility.OfDefaults(s.spec, defaults) == nil
 }

@@ -21,7 +21,7 @@ type Check struct {
 	Default Severity
 	// Summary says when the check fires.
 	Summary string
-	// NeedsCluster is set for a check that reads other objects, and is silent without them.
+	// NeedsCluster is set for a check that reads other objects, and says less or nothing without them.
 	NeedsCluster bool
 	// OnlyIn names the features that apply the check, if the webhook does not.
 	OnlyIn string

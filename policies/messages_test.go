@@ -314,6 +314,16 @@ var messageCases = map[string]messageCase{
 	"too many subsets for the zones": {object: rule(label, policy(outlier)+", subsets: "+subsets(120)), state: manyZones(60), want: []string{
 		"deny [balance-invalid] spec: has 121 combinations of subset and port over 60 localities, so its weights would not fit in one object. Split the service, or remove the balance label.",
 	}},
+	"a standby that does not parse": {object: rule(label+", annotations: {zonewarden.io/standby: 'none, us'}", policy(outlier)), want: []string{
+		`deny [balance-invalid] metadata.annotations["zonewarden.io/standby"]: "none, us" does not parse, so no weights are written. Give "none", or up to 8 regions such as "us-east-1, us-west-2".`,
+	}},
+	"a zone as the standby": {object: rule(label+", annotations: {zonewarden.io/standby: us-east-1a}", policy(outlier)), want: []string{
+		`warn [unknown-locality] metadata.annotations["zonewarden.io/standby"]: "us-east-1a" is a zone; write its region, "us-east-1". Zones of one region fail over to each other by themselves.`,
+	}},
+	"a standby makes the label work in several clusters": {
+		config: "istio: {multiCluster: true}", object: rule("annotations: {zonewarden.io/standby: us}", policy(outlier)), state: zones(1, 4, 4), want: []string{
+			`warn [zone-overload] spec.trafficPolicy.outlierDetection: each pod in "eu/eu-1a" gets 3.0 times the mean load, with demand from the zones' allocatable CPU (a guess), counting only this cluster. Label the workload zonewarden.io/spread=strict, or label this rule zonewarden.io/balance=enabled.`,
+		}},
 	"control characters": {object: rows(row("eu/\x1b[2J\n/*", `"*": 99`)), want: []string{
 		"deny [weight-sum] " + at + `.distribute[0].to: the weights from "eu/\x1b[2J\n/*" total 99, so they are not the percentages that traffic follows. Make them total 100.`,
 	}},

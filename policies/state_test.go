@@ -24,6 +24,9 @@ func TestStoredObjects(t *testing.T) {
 		"a Service": {state: []string{service("shop", "annotations: {zonewarden.io/balance: enabled}")}, want: []string{
 			`warn [unknown-annotation] metadata.annotations["zonewarden.io/balance"]: has no effect here. It belongs among the labels of a DestinationRule, a Service or a Namespace.`,
 		}},
+		"a Service's standby": {state: []string{service("shop", "annotations: {zonewarden.io/standby: eu/a}")}, want: []string{
+			`warn [unknown-annotation] metadata.annotations["zonewarden.io/standby"]: "eu/a" does not parse, so no weights are written. Give "none", or up to 8 regions such as "us-east-1, us-west-2".`,
+		}},
 		"an excluded namespace": {state: []string{service("kube-system", "annotations: {zonewarden.io/balance: enabled}")}},
 		"the mesh": {state: []string{mesh("localityLbSetting: {failover: [{from: eu, to: eu}]}")}, want: []string{
 			`warn [mesh-config-invalid] data.mesh: localityLbSetting fails over from "eu" to "eu", which must be two different regions. istiod rejects all of this configuration and keeps its last good one, or its defaults after a restart.`,

@@ -82,7 +82,7 @@ func newRuleSubject(rule *destinationrule.Rule, old func() *destinationrule.Rule
 	if s.service != nil {
 		s.addService()
 	}
-	s.balanced = rule.Balanced() || state.Balance(rule).Enabled && s.couldBeBalanced()
+	s.balanced = rule.Balanced() || s.inheritsBalance(traffic.Defaults)
 	return s
 }
 

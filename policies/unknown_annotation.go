@@ -10,6 +10,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/internal/spelling"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 var unknownAnnotation = Check{
@@ -129,6 +130,12 @@ func checkStateKeys(s *stateSubject) findings {
 		if allowed != nil && slices.Contains(keyUses[key].in, in) && !slices.Contains(allowed, s.labels[key]) {
 			found.add(Fault{Subject: key, With: "value"}, keyPath(key, asLabel, in),
 				"%s has no effect. Write %s.", quote(s.labels[key]), anyOf(allowed))
+		}
+	}
+	if standby := s.annotations[keys.Standby]; standby != "" {
+		if _, err := destinationrule.ParseStandby(standby); err != nil {
+			found.add(Fault{Subject: keys.Standby, With: "value"}, annotationPath(keys.Standby),
+				"%s does not parse, so no weights are written. Give %v.", quote(standby), err)
 		}
 	}
 	return found

@@ -40,7 +40,7 @@ func checkUnknownLocality(s *ruleSubject) (found findings) {
 			}
 		}
 	}
-	return slices.Concat(found, checkUnknownRegions(&search), checkUnknownDrain(s))
+	return slices.Concat(found, checkUnknownRegions(&search), checkUnknownOptions(&search))
 }
 
 // spells reports whether a pattern names exactly this region or zone.
@@ -66,15 +66,23 @@ func checkUnknownRegions(search *localitySearch) (found findings) {
 	return found
 }
 
-func checkUnknownDrain(s *ruleSubject) (found findings) {
-	if !s.balanced || s.object.Annotations.Drain == "" || len(s.nodes) == 0 {
+// checkUnknownOptions looks at the zones and regions in the balancer's annotations.
+func checkUnknownOptions(s *localitySearch) (found findings) {
+	if !s.balanced || s.object.Annotations.Drain+s.object.Annotations.Standby == "" {
 		return nil
 	}
 	options, _ := s.object.Options()
 	for _, drained := range options.Drain {
-		if !slices.ContainsFunc(s.localities, drained.Matches) {
+		if len(s.nodes) > 0 && !slices.ContainsFunc(s.localities, drained.Matches) {
 			found.add(Fault{Subject: string(drained), With: keys.Drain}, annotationPath(keys.Drain),
 				`%s matches no zone, so nothing is drained. Write "region/zone", or "region/*" for a whole region.`, quote(drained))
+		}
+	}
+	listed := func(at locality.Locality) bool { return slices.Contains(options.Standby.Regions, at.Region) }
+	for _, region := range options.Standby.Regions {
+		if pattern := locality.Pattern(region); s.unknown(pattern) {
+			found.add(Fault{Subject: region, With: keys.Standby}, annotationPath(keys.Standby),
+				"%s", s.explain(pattern, "", listed))
 		}
 	}
 	return found

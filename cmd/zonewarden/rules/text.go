@@ -27,7 +27,7 @@ func List(entries []Entry, palette terminal.Palette) string {
 		}
 	}
 	return palette.Table(rows) +
-		"\n* Needs other objects, and is silent without them. `zonewarden rules ID` shows an example.\n"
+		"\n* Needs other objects, and says less without them. `zonewarden rules ID` shows an example.\n"
 }
 
 // Text shows the entry with its examples.
