@@ -29,19 +29,30 @@ type Answer struct {
 	Blocked string   `json:"blocked,omitempty"`
 	Failed  []string `json:"failed,omitempty"`
 
+	// Health says what the balancer has done about pods or a zone that are Ready but failing.
+	Health string `json:"health,omitempty"`
+	// Drained lists the zones that the balancer keeps this traffic out of.
+	Drained []string `json:"drained,omitempty"`
+
 	Demand Demand `json:"demand,omitzero"`
 	From   []Row  `json:"from"`
 	Zones  []Zone `json:"zones"`
 	// Versions is set where the pods have several values of the label "version".
 	Versions map[string]float64 `json:"versions,omitempty"`
 
-	// These are of all demand.
-	LocalPercent     float64 `json:"localPercent"`
-	CrossZonePercent float64 `json:"crossZonePercent"`
-	FailedPercent    float64 `json:"failedPercent"`
-	HottestLoad      float64 `json:"hottestLoad"`
+	// These are of all demand. The first two are nil if no zone is known.
+	LocalPercent     *float64 `json:"localPercent"`
+	CrossZonePercent *float64 `json:"crossZonePercent"`
+	// FailedPercent is the largest of Failing, where that is worse than this subset and port.
+	FailedPercent float64 `json:"failedPercent"`
+	HottestLoad   float64 `json:"hottestLoad"`
+	// Failing lists the other subsets and ports whose calls fail once the pods of Failed are gone.
+	Failing []Failing `json:"failing,omitempty"`
 
 	Notes []string `json:"notes,omitempty"`
+
+	// ownFailedPercent is that of this subset and port alone.
+	ownFailedPercent float64
 }
 
 // Service names the object behind the host.
@@ -56,6 +67,14 @@ type Service struct {
 type Caller struct {
 	Namespace string            `json:"namespace"`
 	Labels    map[string]string `json:"labels,omitempty"`
+	// Ambient is set for a caller that has no sidecar, and goes through ztunnel.
+	Ambient bool `json:"ambient,omitempty"`
+}
+
+// Failing is a subset and port whose calls fail.
+type Failing struct {
+	locality.Scope
+	FailedPercent float64 `json:"failedPercent"`
 }
 
 // PassedOver is a rule that matches the host and does not apply.
@@ -66,7 +85,9 @@ type PassedOver struct {
 
 // Demand says how much each locality is taken to send.
 type Demand struct {
-	Source      string `json:"source"`
+	Source string `json:"source"`
+	// Basis is measured, declared or guess.
+	Basis       string `json:"basis"`
 	Description string `json:"description"`
 }
 

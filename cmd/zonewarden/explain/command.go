@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
@@ -20,12 +22,15 @@ api.example.com.`,
 		Example: `  zonewarden explain reviews -n shop
   zonewarden explain reviews.shop --from-namespace web --from-labels app=frontend
   zonewarden explain reviews --fail eu-west-1a --balanced
+  zonewarden explain reviews --prometheus http://localhost:9090
   zonewarden explain reviews --cluster -f new-rule.yaml`,
 		Args: cobra.ExactArgs(1),
 	}
 	var sourcing cli.SourceFlags
 	sourcing.Register(command, "lay the files over the cluster's state",
 		"namespace of a short HOST, and of objects that name none")
+	var prometheus cli.PrometheusFlags
+	prometheus.Register(command, "URL of a Prometheus to take the demand from, as the balancer does")
 	var question Question
 	flags := command.Flags()
 	files := flags.StringArrayP("filename", "f", nil, "file or folder to read, or - for stdin; may be repeated")
@@ -40,6 +45,16 @@ api.example.com.`,
 		sources, configuration, err := sourcing.Resolve(command, *files)
 		if err != nil {
 			return err
+		}
+		client, err := prometheus.Client(configuration.Balancer.Prometheus)
+		if err != nil {
+			return err
+		}
+		if client != nil {
+			question.Rates = func(view *cluster.View, host string) (demand.ByLocality, error) {
+				rates, err := demand.Measure(command.Context(), client, view, []string{host})
+				return rates[host], err
+			}
 		}
 		question.Host = args[0]
 		answer, err := Run(command.Context(), sources, &configuration, question, command.ErrOrStderr())

@@ -4,8 +4,10 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
@@ -21,7 +23,9 @@ type Question struct {
 	// Fail lists the localities whose pods are taken away.
 	Fail     []string
 	Balanced bool
-	Config   *config.Config
+	// Rates, if set, asks Prometheus for a host's requests a second.
+	Rates  func(view *cluster.View, host string) (demand.ByLocality, error)
+	Config *config.Config
 }
 
 // explainer builds the answer to one question.
@@ -30,7 +34,10 @@ type explainer struct {
 	view    *cluster.View
 	traffic *cluster.Traffic
 	// route is that of the subset and port asked about.
-	route  cluster.Route
+	route cluster.Route
+	// asked is Scope before a port is picked.
+	asked  locality.Scope
+	rates  demand.ByLocality
 	answer Answer
 }
 
@@ -46,17 +53,20 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 	if err := q.checkFailures(); err != nil {
 		return nil, err
 	}
-	endpoints := q.survivors(q.route.Endpoints())
 	q.describeRules()
 	q.describeRouting()
 	q.noteOtherScopes()
+	q.answer.Notes = slices.Concat(view.Caveats(), view.CaveatsFor(q.traffic, q.Caller), q.answer.Notes)
 	if bypass := q.bypass(); bypass != "" {
 		if q.Balanced {
 			return nil, fmt.Errorf("there is nothing to balance: %s", bypass)
 		}
 		q.answer.Mode, q.answer.Reason = Bypassed, bypass
-		q.tallyZones(nil, endpoints, nil)
+		q.tallyBypassed()
 		return &q.answer, nil
+	}
+	if err := q.measure(); err != nil {
+		return nil, err
 	}
 	callers := q.callers()
 	if q.Balanced {
@@ -64,8 +74,11 @@ func Ask(view *cluster.View, question Question) (*Answer, error) {
 			return nil, err
 		}
 	}
+	q.describeBalancer()
+	endpoints := q.survivors(q.route.Endpoints())
 	q.noteAssumptions(endpoints)
 	q.tally(callers, endpoints)
+	q.tallyOtherScopes(callers)
 	return &q.answer, nil
 }
 

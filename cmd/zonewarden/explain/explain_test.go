@@ -161,7 +161,7 @@ Setting  spec.trafficPolicy.outlierDetection
 Mode     failover
 Why      outlierDetection alone turns on the mesh's localityLbSetting: own zone first, then own
          region, then the rest
-Demand   assumed to be each zone's share of the nodes' allocatable CPU
+Demand   from the zones' allocatable CPU (a guess)
 
 FROM \ TO  DEMAND  eu/a  eu/b
 eu/a          50%  100%     -

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/zonewarden/zonewarden/cluster"
-	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/precedence"
 )
@@ -19,12 +18,6 @@ func (q *explainer) describeRules() {
 		if rule.Spec.Policy != nil && rule != owner {
 			reason := nameOf(owner) + " comes first and its trafficPolicy wins whole; only subsets are merged"
 			q.answer.PassedOver = append(q.answer.PassedOver, PassedOver{nameOf(rule), reason})
-		}
-		if rule.Balanced() && !q.Balanced && rule.Spec == rule.Written {
-			q.note("%s has the label %s but none of the balancer's settings yet. Add --balanced to see them.",
-				nameOf(rule), keys.Balance)
-		} else if rule.Balanced() && !q.Balanced && len(q.Fail) > 0 {
-			q.note("This is the moment before the balancer reacts. Add --balanced to see what it would write.")
 		}
 	}
 	for _, rule := range q.view.Rules() {
@@ -43,7 +36,7 @@ func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 	host := q.view.Expand(rule.Spec.Host, rule.Namespace)
 	suffix, wildcard := strings.CutPrefix(host, "*")
 	near := rule.Namespace == q.Caller.Namespace || rule.Namespace == q.traffic.Service.Namespace
-	searched := near || rule.Namespace == q.Config.Istio.Namespace
+	searched := near || rule.Namespace == q.view.RootNamespace()
 	covers := wildcard && searched && strings.HasSuffix(q.answer.Host, suffix)
 	switch {
 	case slices.Contains(q.traffic.Rules.Rules, rule):
@@ -52,6 +45,10 @@ func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 		return "its host is " + host + ", and Istio expands only names with no dot"
 	case host != q.answer.Host && !covers:
 		return ""
+	case q.view.OfOtherRevision(rule):
+		return "it is for the Istio revision " + rule.Revision
+	case !q.view.Discovered(rule.Namespace):
+		return "the mesh's discoverySelectors leave out its namespace"
 	case rule.Spec.Selector != nil && rule.Namespace == q.Caller.Namespace:
 		return "it is for the callers that its workloadSelector picks; see --from-labels"
 	case rule.Spec.Selector != nil || !searched:
@@ -61,21 +58,37 @@ func (q *explainer) whyNot(rule *destinationrule.Rule) string {
 	}
 }
 
+func (q *explainer) whyHidden(rule *destinationrule.Rule) string {
+	switch {
+	case rule.Namespace != q.Caller.Namespace:
+		return "it is not exported to " + q.Caller.Namespace
+	case slices.Contains(rule.Spec.ExportTo, "."):
+		return `in the root namespace, Istio heeds "." in exportTo only if it stands alone`
+	default:
+		return "its exportTo leaves out its own namespace"
+	}
+}
+
 // whyOutranked takes a rule with no workloadSelector, in a namespace where Istio looks.
 func (q *explainer) whyOutranked(rule *destinationrule.Rule, host string) string {
-	hidden := "it is not exported to " + q.Caller.Namespace
+	hidden := q.whyHidden(rule)
 	if len(q.traffic.Rules.Rules) == 0 && q.traffic.Rules.Level == precedence.ClientLevel {
 		return "rules with a workloadSelector in the caller's namespace hide it from the other callers there"
 	} else if len(q.traffic.Rules.Rules) == 0 {
 		return hidden
 	}
 	winner := q.traffic.Rules.Rules[0]
-	searchedEarlier := rule.Namespace == q.Caller.Namespace || q.traffic.Rules.Level == precedence.RootLevel
+	// The root namespace's mesh-wide rules come last, even for its own callers.
+	callersOwn := rule.Namespace == q.Caller.Namespace && rule.Namespace != q.view.RootNamespace()
+	searchedEarlier := callersOwn || q.traffic.Rules.Level == precedence.RootLevel
 	switch {
 	case winner.Namespace != rule.Namespace && searchedEarlier:
 		return hidden
 	case winner.Namespace != rule.Namespace:
 		return "a rule in " + string(q.traffic.Rules.Level) + " comes first"
+	case q.traffic.Rules.Level == precedence.ClientLevel && rule.Namespace == q.view.RootNamespace() &&
+		!slices.Equal(rule.Spec.ExportTo, winner.Spec.ExportTo):
+		return nameOf(winner) + " is for this namespace alone, and so comes before the mesh-wide rules"
 	case len(q.view.Expand(winner.Spec.Host, winner.Namespace)) > len(host):
 		return "the host of " + nameOf(winner) + " is more specific"
 	case q.view.Expand(winner.Spec.Host, winner.Namespace) != host:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/jsonread"
-	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
 // maxAliases ends a loop of ExternalName Services.
@@ -41,8 +40,7 @@ func (q *explainer) findService() error {
 		traffic = q.view.Traffic(cmp.Or(q.view.LongForm(host, q.Caller.Namespace), host), q.Caller)
 	}
 	if traffic.Service == nil {
-		return fmt.Errorf("found no Service or ServiceEntry for %q that the namespace %q can see",
-			traffic.Host, q.Caller.Namespace)
+		return q.notFound(traffic.Host)
 	}
 	for hops := 0; traffic.Service.Resolution == cluster.Alias && hops < maxAliases; hops++ {
 		target := q.view.Traffic(traffic.Service.AliasOf, q.Caller)
@@ -54,12 +52,22 @@ func (q *explainer) findService() error {
 		traffic = target
 	}
 	service := traffic.Service
-	q.traffic, q.answer.Host, q.answer.Caller = traffic, traffic.Host, Caller(q.Caller)
+	q.traffic, q.answer.Host = traffic, traffic.Host
+	q.answer.Caller = Caller{q.Caller.Namespace, q.Caller.Labels, q.view.Ambient(q.Caller)}
 	q.answer.Service = Service{string(service.Kind), service.Namespace, service.Name, string(service.Resolution)}
 	return nil
 }
 
+func (q *explainer) notFound(host string) error {
+	err := fmt.Errorf("found no Service or ServiceEntry for %q that the namespace %q can see", host, q.Caller.Namespace)
+	if other := q.view.Elsewhere(host, q.Caller.Namespace); other != "" {
+		return fmt.Errorf("%w; did you mean %s?", err, other)
+	}
+	return err
+}
+
 func (q *explainer) findRoute() error {
+	q.asked = q.Scope
 	ports := q.traffic.Service.Ports
 	if q.Scope.Port != 0 && len(ports) > 0 && !slices.Contains(ports, q.Scope.Port) {
 		return fmt.Errorf("%s has no port %d; its ports are %v", jsonread.Quote(q.answer.Host), q.Scope.Port, ports)
@@ -96,32 +104,4 @@ func (q *explainer) bypass() string {
 	default:
 		return ""
 	}
-}
-
-// checkFailures refuses a name that would take nothing away, as it is most likely misspelt.
-func (q *explainer) checkFailures() error {
-	known := localitiesOf(q.view.NodeCallers(), q.traffic.Service.Endpoints(0, nil))
-	for _, name := range q.Fail {
-		if !slices.ContainsFunc(known, func(at locality.Locality) bool { return names(name, at) }) {
-			return fmt.Errorf("--fail %s matches no locality; they are %q", jsonread.Quote(name), known)
-		}
-	}
-	q.answer.Failed = q.Fail
-	return nil
-}
-
-func names(name string, at locality.Locality) bool {
-	pattern := locality.Pattern(name)
-	return pattern.Validate() == nil && (pattern.Matches(at) || name == at.Zone)
-}
-
-// survivors empties the groups in the localities that are to fail.
-func (q *explainer) survivors(endpoints []locality.Endpoints) []locality.Endpoints {
-	endpoints = slices.Clone(endpoints)
-	for i, group := range endpoints {
-		if slices.ContainsFunc(q.Fail, func(name string) bool { return names(name, group.Locality) }) {
-			endpoints[i].Ready, endpoints[i].Unready = 0, 0
-		}
-	}
-	return endpoints
 }

@@ -49,8 +49,22 @@ func (q *explainer) tally(callers []locality.Caller, endpoints []locality.Endpoi
 	if versions := sumBy(byVersion, traffic.Received, endpoints); len(versions) > 1 {
 		q.answer.Versions = versions
 	}
-	q.answer.LocalPercent, q.answer.CrossZonePercent = percent(traffic.Local), percent(traffic.CrossZone)
+	// Istio takes all that has no zone for one zone, which would read as 100% local.
+	hasZone := func(group locality.Endpoints) bool { return group.Locality.Zone != "" }
+	if traffic.Local+traffic.CrossZone == 0 || slices.ContainsFunc(endpoints, hasZone) {
+		q.answer.LocalPercent, q.answer.CrossZonePercent = new(percent(traffic.Local)), new(percent(traffic.CrossZone))
+	}
 	q.answer.FailedPercent, q.answer.HottestLoad = percent(traffic.Failed), rounded(traffic.Hottest)
+	q.answer.ownFailedPercent = q.answer.FailedPercent
+}
+
+// tallyBypassed counts the pods. Whichever the caller picks, it fails if none is left.
+func (q *explainer) tallyBypassed() {
+	endpoints := q.survivors(q.route.Endpoints())
+	q.tallyZones(nil, endpoints, nil)
+	if hasReady(q.route.Endpoints()) && !hasReady(endpoints) {
+		q.answer.FailedPercent = 100
+	}
 }
 
 // sumBy returns percents, and leaves out zeros.

@@ -32,7 +32,7 @@ func (a *Answer) Text(palette terminal.Palette) string {
 	if len(a.Zones) > 0 {
 		out.WriteString("\n" + palette.Table(a.zoneTable()))
 	}
-	if len(a.From)+len(a.Notes) > 0 {
+	if len(a.From)+len(a.Notes) > 0 || a.FailedPercent > 0 {
 		out.WriteString("\n")
 	}
 	if len(a.Versions) > 0 {
@@ -40,6 +40,11 @@ func (a *Answer) Text(palette terminal.Palette) string {
 	}
 	if len(a.From) > 0 {
 		field("Traffic", a.result())
+	} else if a.FailedPercent > 0 {
+		field("Traffic", "no pod is left, so every call fails")
+	}
+	for _, failing := range a.Failing {
+		field("Fails", terminal.Percent(failing.FailedPercent)+" of the calls to "+failing.String())
 	}
 	if a.HottestLoad > 0 {
 		field("Load", fmt.Sprintf("the busiest pod has %.2f times the mean", a.HottestLoad))
@@ -60,6 +65,9 @@ func (a *Answer) writeHeading(field func(label, text string)) {
 	}
 	field("Host", fmt.Sprintf("%s (%s %s/%s)", host, a.Service.Kind, a.Service.Namespace, a.Service.Name))
 	caller := "a sidecar in the namespace " + a.Caller.Namespace
+	if a.Caller.Ambient {
+		caller = "a pod in ambient mode in the namespace " + a.Caller.Namespace
+	}
 	if len(a.Caller.Labels) > 0 {
 		caller += " with the labels " + labels.Set(a.Caller.Labels).String()
 	}
@@ -78,7 +86,13 @@ func (a *Answer) writeHeading(field func(label, text string)) {
 	field("Mode", string(a.Mode))
 	field("Why", a.Reason)
 	if a.Demand.Source != "" {
-		field("Demand", "assumed to be "+a.Demand.Description)
+		field("Demand", "from "+a.Demand.Description)
+	}
+	if a.Health != "" {
+		field("Health", a.Health)
+	}
+	if len(a.Drained) > 0 {
+		field("Drained", strings.Join(a.Drained, ", "))
 	}
 	if len(a.Failed) > 0 {
 		field("What if", "the pods in "+strings.Join(a.Failed, " and ")+" are gone, and the callers there stay")
@@ -86,9 +100,13 @@ func (a *Answer) writeHeading(field func(label, text string)) {
 }
 
 func (a *Answer) result() string {
-	result := fmt.Sprintf("%s crosses a zone, %s stays in its own", terminal.Percent(a.CrossZonePercent), terminal.Percent(a.LocalPercent))
-	if a.FailedPercent > 0 {
-		result += ", " + terminal.Percent(a.FailedPercent) + " fails"
+	result := "how much crosses a zone is unknown, as no endpoint has one"
+	if a.CrossZonePercent != nil {
+		result = fmt.Sprintf("%s crosses a zone, %s stays in its own",
+			terminal.Percent(*a.CrossZonePercent), terminal.Percent(*a.LocalPercent))
+	}
+	if a.ownFailedPercent > 0 {
+		result += ", " + terminal.Percent(a.ownFailedPercent) + " fails"
 	}
 	return result
 }

@@ -101,8 +101,8 @@ func (m *Measurement) add(client *prometheus.Client, view *cluster.View, sample 
 		host.garbled = true
 	default:
 		stream := host.stream(streamKey{
-			namespace: sample.Label("source_workload_namespace"),
-			version:   sample.Label("destination_version"),
+			namespace: strings.Clone(sample.Label("source_workload_namespace")),
+			version:   strings.Clone(sample.Label("destination_version")),
 			waypoint:  sample.Label("reporter") == "waypoint",
 			tcp:       tcp,
 		})

@@ -28,7 +28,7 @@ func notes(input *Input, analyses []*analysis) []string {
 		return a.service.DemandBasis == string(demand.Guess) && a.weight() > 0 && a.today.located > 0
 	})
 	if len(guessed) > 0 && input.Measurement == nil && !slices.ContainsFunc(analyses, isInformed) {
-		note("The callers' zones are a guess, from %s.", analyses[0].demand.Source.Description())
+		note("The callers' zones come from %s.", analyses[0].demand.Source.Description())
 	} else if len(guessed) > 0 {
 		note("The callers' zones are a guess for %s.", listed(guessed))
 	}

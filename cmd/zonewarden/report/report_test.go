@@ -118,7 +118,7 @@ func TestWithoutPrometheusItRanksByPodsAndNamesNoCost(t *testing.T) {
 	}
 	for _, format := range []string{"text", "json", "html"} {
 		out := output(t, objects, "-o", format)
-		if strings.Contains(out, "$") || strings.Contains(out, "monthly") || !strings.Contains(out, "Without --prometheus") || !strings.Contains(out, "are a guess") {
+		if strings.Contains(out, "$") || strings.Contains(out, "monthly") || !strings.Contains(out, "Without --prometheus") || !strings.Contains(out, "(a guess)") {
 			t.Errorf("%s: %s", format, out)
 		}
 	}

@@ -3,8 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/zonewarden/zonewarden/balancer/generate"
+	"github.com/zonewarden/zonewarden/balancer/health"
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/keys"
@@ -35,7 +37,12 @@ func (a *analysis) predict() Step {
 	if blocked := cmp.Or(a.label.Blocked, plan.Blocked); blocked != nil {
 		return a.blockedStep(blocked, plan)
 	}
-	if after := a.route(plan, nil); !labelled || improves(a.today, after) {
+	// Weights that avoid a sick zone cross more than others would, and rightly so.
+	sick := health.Of(a.label.Rule).Describe(time.Now())
+	if sick != "" {
+		a.service.Notes = append(a.service.Notes, sick)
+	}
+	if after := a.route(plan, nil); !labelled || improves(a.today, after) && sick == "" {
 		a.balanced = after
 	}
 	a.placed, a.unblocked = a.balanced, a.balanced
