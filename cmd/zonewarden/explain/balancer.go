@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/zonewarden/zonewarden/balancer/generate"
@@ -77,8 +76,13 @@ func (q *explainer) preview() error {
 // describeBalancer says how far the balancer has got with a labelled service.
 func (q *explainer) describeBalancer() {
 	label := q.label()
+	var scope *planner.Scope
 	if label.Blocked == nil && (label.Labelled || q.Balanced) {
-		q.findDrains(label.Rule)
+		plan := q.plan(label.Rule)
+		scope, q.answer.Drained = plan.Find(q.route.Scope), plan.Drained()
+		if scope != nil && scope.CannotDrain() {
+			q.note("All of its pods are in drained zones, so they keep their traffic.")
+		}
 		q.answer.Health = health.Of(q.owner()).Describe(time.Now())
 	}
 	switch {
@@ -92,32 +96,18 @@ func (q *explainer) describeBalancer() {
 		q.note("It has the label %s but none of the balancer's settings yet. Add --balanced to see them.", keys.Balance)
 	case len(q.Fail) > 0:
 		q.note("This is the moment before the balancer reacts. Add --balanced to see what it would write.")
-	case q.answer.Health == "":
-		q.noteOtherDemand(label.Rule)
+	case q.answer.Health == "" && scope != nil:
+		q.noteOtherDemand(scope)
 	}
-}
-
-func (q *explainer) findDrains(rule *destinationrule.Rule) {
-	options, _ := rule.Options()
-	options.Drain = slices.Concat(options.Drain, q.view.Drains())
-	for _, at := range localitiesOf(q.view.NodeCallers(), q.route.Endpoints()) {
-		if options.Drains(at) {
-			q.answer.Drained = append(q.answer.Drained, at.WholeZone().String())
-		}
-	}
-	q.answer.Drained = slices.Compact(q.answer.Drained)
 }
 
 // noteOtherDemand speaks up if the live weights are not what this answer's demand calls for.
-func (q *explainer) noteOtherDemand(rule *destinationrule.Rule) {
+func (q *explainer) noteOtherDemand(scope *planner.Scope) {
 	// The balancer itself lets differences of about this size pass.
 	const localSlack, loadSlack = 0.03, 0.05
-	scope := q.plan(rule).Find(q.route.Scope)
-	if scope == nil {
-		return
-	}
 	live := scope.Evaluate(q.route.Routing.Setting.Distribute)
-	if math.Abs(live.Local-scope.Best.Local) <= localSlack && live.Utilization <= max(1, scope.Best.Utilization)+loadSlack {
+	asLocal := math.Abs(live.Local-scope.Best.Local) <= localSlack
+	if asLocal && live.Utilization <= max(1, scope.Best.Utilization)+loadSlack {
 		return
 	}
 	advice := "If it has Prometheus, add --prometheus to see what it sees."

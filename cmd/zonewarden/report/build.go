@@ -26,9 +26,6 @@ type Input struct {
 	PricePerGiB float64
 	// Namespace, if set, is the only one whose services are covered.
 	Namespace string
-
-	// zones are those with nodes or pods, in order.
-	zones []locality.Locality
 }
 
 func (in *Input) planner() *planner.Planner {
@@ -42,7 +39,7 @@ func Build(ctx context.Context, input Input) *Report {
 	})
 	// A host that several namespaces declare has its bytes counted once.
 	hosts = slices.CompactFunc(hosts, func(a, b cluster.Host) bool { return a.Name == b.Name })
-	input.zones = allZones(input.View, hosts)
+	zones := allZones(input.View, hosts)
 	analyses := make([]*analysis, len(hosts))
 	workqueue.ParallelizeUntil(ctx, runtime.GOMAXPROCS(0), len(hosts), func(i int) {
 		analyses[i] = analyse(&input, hosts[i])
@@ -60,7 +57,7 @@ func Build(ctx context.Context, input Input) *Report {
 		bytes += a.bytes
 	}
 	report.Totals = Totals{len(analyses), all.figures(bytes, input.PricePerGiB)}
-	report.Flows, report.Zones = all.flows(), zoneLosses(input.zones, analyses)
+	report.Flows, report.Zones = all.flows(), zoneLosses(zones, analyses)
 	if input.Measurement != nil {
 		report.Window = model.Duration(input.Measurement.Window).String()
 	}
@@ -92,7 +89,7 @@ func byGain(a, b *analysis) int {
 	return cmp.Or(
 		larger(func(a *analysis) float64 { return a.today.crossZone - a.balanced.crossZone }),
 		larger(func(a *analysis) float64 {
-			return a.balanced.crossZone - min(a.placed.crossZone, a.unblocked.crossZone)
+			return a.balanced.crossZone - a.unblocked.crossZone
 		}),
 		larger(func(a *analysis) float64 { return a.today.crossZone }),
 	)

@@ -53,7 +53,8 @@ func (r *Report) headline() string {
 			money(totals.MonthlyCost), money(totals.MonthlySaving))
 	case totals.Bill != nil:
 		return "Traffic between zones costs " + money(totals.MonthlyCost) + " a month."
-	case *totals.CrossZonePercent-*totals.BalancedCrossZonePercent >= 100*worthwhile:
+	case totals.BalancedCrossZonePercent != nil && *totals.CrossZonePercent-
+		*totals.BalancedCrossZonePercent >= 100*worthwhile:
 		return fmt.Sprintf("An estimated %s of traffic crosses zones. One label makes that %s.",
 			percentOrUnknown(totals.CrossZonePercent), percentOrUnknown(totals.BalancedCrossZonePercent))
 	default:

@@ -99,16 +99,3 @@ func capacity(endpoints []locality.Endpoints) float64 {
 	}
 	return float64(total)
 }
-
-func (a *analysis) findDrains() {
-	if !a.label.Labelled || a.label.Blocked != nil {
-		return
-	}
-	options, _ := a.label.Rule.Options()
-	options.Drain = slices.Concat(options.Drain, a.View.Drains())
-	for _, zone := range a.zones {
-		if options.Drains(zone) {
-			a.service.Drained = append(a.service.Drained, zone.String())
-		}
-	}
-}

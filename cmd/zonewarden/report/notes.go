@@ -20,17 +20,18 @@ const notable = 0.01
 func notes(input *Input, analyses []*analysis) []string {
 	list := []string{}
 	note := func(format string, args ...any) { list = append(list, fmt.Sprintf(format, args...)) }
-	if len(input.zones)+len(input.View.NodeCallers()) == 0 {
-		note("No node was found, so no zone is known. Files need the cluster's Nodes.")
+	if len(input.View.NodeCallers()) == 0 {
+		note("No node was found, so the callers' zones are unknown. Files need the cluster's Nodes.")
 	}
 	list = slices.Concat(list, input.View.Caveats(), serviceCaveats(analyses))
-	guessed := namesOf(analyses, func(a *analysis) bool {
-		return a.service.DemandBasis == string(demand.Guess) && a.weight() > 0 && a.today.located > 0
-	})
-	if len(guessed) > 0 && input.Measurement == nil && !slices.ContainsFunc(analyses, isInformed) {
-		note("The callers' zones come from %s.", analyses[0].demand.Source.Description())
-	} else if len(guessed) > 0 {
-		note("The callers' zones are a guess for %s.", listed(guessed))
+	guessed := namesOf(analyses, isGuessed)
+	if len(guessed) > 0 {
+		source := analyses[slices.IndexFunc(analyses, isGuessed)].demand.Source
+		note("For %s, the callers' zones come from %s.", terminal.Count(len(guessed), "service"), source.Description())
+	}
+	dearer := namesOf(analyses, func(a *analysis) bool { return a.balanced.crossZone-a.today.crossZone >= worthwhile })
+	if len(dearer) > 0 {
+		note("The label sends more across zones for %s, to keep each pod within the cap on its load.", listed(dearer))
 	}
 	if input.Measurement == nil {
 		note("Without --prometheus there are no bytes and no cost, and services are ranked by their pods.")
@@ -57,8 +58,8 @@ func serviceCaveats(analyses []*analysis) (list []string) {
 	return list
 }
 
-func isInformed(a *analysis) bool {
-	return a.service.DemandBasis != string(demand.Guess)
+func isGuessed(a *analysis) bool {
+	return a.service.DemandBasis == string(demand.Guess) && a.weight() > 0 && a.today.located > 0
 }
 
 func measurementNotes(input *Input, analyses []*analysis) (list []string) {

@@ -24,10 +24,11 @@ type Report struct {
 // Figures are those of one service, or of all.
 type Figures struct {
 	// The percents are of the traffic between known zones, and nil if there is none: today, with
-	// the balance label, and with the label and pods placed where the callers are.
-	CrossZonePercent         *float64 `json:"crossZonePercent"`
-	BalancedCrossZonePercent *float64 `json:"balancedCrossZonePercent"`
-	PlacedCrossZonePercent   *float64 `json:"placedCrossZonePercent"`
+	// the balance label, then with pods placed where the callers are, then with blocked rules mended.
+	CrossZonePercent          *float64 `json:"crossZonePercent"`
+	BalancedCrossZonePercent  *float64 `json:"balancedCrossZonePercent"`
+	PlacedCrossZonePercent    *float64 `json:"placedCrossZonePercent"`
+	UnblockedCrossZonePercent *float64 `json:"unblockedCrossZonePercent"`
 	// The loads are the busiest pod's, over its service's mean.
 	HottestLoad         float64 `json:"hottestLoad"`
 	BalancedHottestLoad float64 `json:"balancedHottestLoad"`

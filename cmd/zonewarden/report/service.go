@@ -23,7 +23,7 @@ type analysis struct {
 	// bytes and unplaced are a second. bytesPlaced is set if some caller's zone is known.
 	bytes, unplaced float64
 	bytesPlaced     bool
-	// unblocked is what the label would give once the rule is mended.
+	// Each outcome adds a step to the one before. unblocked is with whatever blocks the label mended.
 	today, balanced, placed, unblocked outcome
 	failures                           map[locality.Locality]Failure
 	overloads                          map[locality.Locality]float64
@@ -56,7 +56,6 @@ func analyse(input *Input, host cluster.Host) *analysis {
 	a.today = a.route(nil, nil)
 	a.service.Next = a.predict()
 	a.findLosses()
-	a.findDrains()
 	a.fillFigures()
 	return a
 }

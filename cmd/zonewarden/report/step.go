@@ -9,6 +9,7 @@ import (
 	"github.com/zonewarden/zonewarden/balancer/health"
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/cluster/eligibility"
 	"github.com/zonewarden/zonewarden/internal/keys"
 )
 
@@ -22,7 +23,7 @@ const (
 
 func (a *analysis) plan(move movePods) *planner.Result {
 	return new(a.planner().Plan(planner.Request{
-		Host: a.traffic.Host, Rule: a.label.Rule, Namespace: a.traffic.Service.Namespace,
+		Host: a.traffic.Host, Rule: a.label.Rule, Namespace: a.traffic.Service.Namespace, Inherited: !a.label.Labelled,
 		Callers: a.demand.Callers, Source: a.demand.Source, Endpoints: move, WhatIf: true,
 	}))
 }
@@ -45,12 +46,16 @@ func (a *analysis) predict() Step {
 	if after := a.route(plan, nil); !labelled || improves(a.today, after) && sick == "" {
 		a.balanced = after
 	}
-	a.placed, a.unblocked = a.balanced, a.balanced
+	if labelled {
+		a.service.Drained = plan.Drained()
+	}
+	a.placed = a.balanced
 	if a.traffic.Service.Kind == cluster.Services {
 		if after := a.route(a.plan(a.place), a.place); after.crossZone < a.balanced.crossZone {
 			a.placed = after
 		}
 	}
+	a.unblocked = a.placed
 	switch helps := improves(a.today, a.balanced); {
 	case helps && labelled:
 		return a.behindStep()
@@ -100,9 +105,9 @@ func (a *analysis) blockedStep(blocked *planner.Blocked, plan *planner.Result) S
 	switch blocked.Reason {
 	case generate.NeedsRule:
 		step.Summary = "write a rule"
-	case generate.RuleElsewhere:
+	case generate.RuleElsewhere, eligibility.OtherLocality:
 		step.Summary = "label its rule"
-	case planner.Invalid, planner.Shadowed, planner.SharedPolicy:
+	case eligibility.Invalid, eligibility.SharedPolicy, planner.Shadowed:
 		step.Summary = "mend its rule"
 	default:
 	}

@@ -29,18 +29,13 @@ func (r *Report) advice() []advice {
 		}
 		list = append(list, label)
 	}
-	fixes := r.withAction(Fix)
-	for _, service := range fixes[:min(len(fixes), 3)] {
-		list = append(list, advice{text: "Unblock " + service.title() + worth(service.blocked()) + ". " + service.Next.Detail})
-	}
-	if len(fixes) > 3 {
-		list = append(list, advice{text: "Unblock " + listed(titlesOf(fixes[3:])) + ". -o html says how."})
-	}
+	list = append(list, r.fixAdvice()...)
 	if behind := r.withAction(Configure); len(behind) > 0 {
 		list = append(list, advice{text: listed(titlesOf(behind)) + ": " + behind[0].Next.Detail})
 	}
 	misplaced := r.where(func(s *Service) bool {
-		return s.CrossZonePercent != nil && *s.BalancedCrossZonePercent-*s.PlacedCrossZonePercent >= 100*worthwhile
+		return s.BalancedCrossZonePercent != nil && s.PlacedCrossZonePercent != nil &&
+			*s.BalancedCrossZonePercent-*s.PlacedCrossZonePercent >= 100*worthwhile
 	})
 	if len(misplaced) > 0 {
 		text := fmt.Sprintf("Move the pods of %s to their callers%s: label their workloads %s=demand.",
@@ -73,6 +68,28 @@ func (r *Report) labelAdvice() (advice, bool) {
 	}
 	command := "kubectl label namespace " + strings.Join(namespaces, " ") + " " + keys.Balance + "=enabled"
 	return advice{text + worth(saving) + ":", command}, len(services) > 0
+}
+
+// fixAdvice has one item for the services that are blocked in the same way.
+func (r *Report) fixAdvice() (list []advice) {
+	const most = 3
+	for rest := r.withAction(Fix); len(rest) > 0; {
+		if len(list) == most {
+			return append(list, advice{text: "Unblock " + listed(titlesOf(rest)) + ". -o html says how."})
+		}
+		var alike, others []*Service
+		saving := 0.0
+		for _, service := range rest {
+			if service.Next == rest[0].Next {
+				alike, saving = append(alike, service), saving+service.blocked()
+			} else {
+				others = append(others, service)
+			}
+		}
+		list = append(list, advice{text: "Unblock " + listed(titlesOf(alike)) + worth(saving) + ". " + alike[0].Next.Detail})
+		rest = others
+	}
+	return list
 }
 
 func worth(saving float64) string {

@@ -34,11 +34,12 @@ func (o *outcome) merge(other outcome, weight float64) {
 // figures takes the bytes a second of all that was added, or 0 if they are unknown.
 func (t *tally) figures(bytes, pricePerGiB float64) Figures {
 	figures := Figures{
-		CrossZonePercent:         t.today.crossZonePercent(),
-		BalancedCrossZonePercent: t.balanced.crossZonePercent(),
-		PlacedCrossZonePercent:   t.placed.crossZonePercent(),
-		HottestLoad:              rounded(t.today.hottest),
-		BalancedHottestLoad:      rounded(t.balanced.hottest),
+		CrossZonePercent:          t.today.crossZonePercent(),
+		BalancedCrossZonePercent:  t.balanced.crossZonePercent(),
+		PlacedCrossZonePercent:    t.placed.crossZonePercent(),
+		UnblockedCrossZonePercent: t.unblocked.crossZonePercent(),
+		HottestLoad:               rounded(t.today.hottest),
+		BalancedHottestLoad:       rounded(t.balanced.hottest),
 	}
 	if bytes == 0 || t.today.located == 0 {
 		return figures
@@ -51,7 +52,7 @@ func (t *tally) figures(bytes, pricePerGiB float64) Figures {
 		MonthlyCost:            cost(t.today.crossZone),
 		MonthlySaving:          cost(t.today.crossZone - t.balanced.crossZone),
 		MonthlyPlacementSaving: cost(t.balanced.crossZone - t.placed.crossZone),
-		MonthlyBlockedSaving:   cost(t.balanced.crossZone - t.unblocked.crossZone),
+		MonthlyBlockedSaving:   cost(t.placed.crossZone - t.unblocked.crossZone),
 	}
 	return figures
 }

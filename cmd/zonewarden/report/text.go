@@ -68,9 +68,11 @@ func (r *Report) totalRows() [][]terminal.Cell {
 	if totals.Bill != nil {
 		rows[0] = terminal.Headings("", "CROSS-ZONE", "GIB A MONTH", "COST A MONTH", "SAVING")
 	}
-	add := func(name string, share *float64, saved, saving float64) {
+	saved := 0.0
+	add := func(name string, share *float64, saving float64) {
 		row := []terminal.Cell{{Text: name, Left: true}, {Text: percentOrUnknown(share)}}
 		if totals.Bill != nil {
+			saved += saving
 			cost := rounded(max(0, totals.MonthlyCost-saved))
 			row = append(row, terminal.Cell{Text: amount(cost / r.PricePerGiB)}, terminal.Cell{Text: money(cost)})
 		}
@@ -79,9 +81,12 @@ func (r *Report) totalRows() [][]terminal.Cell {
 		}
 		rows = append(rows, row)
 	}
-	add("Today", totals.CrossZonePercent, 0, 0)
-	add("With the balance label", totals.BalancedCrossZonePercent, totals.saving(), totals.saving())
-	add("And pods near callers", totals.PlacedCrossZonePercent, totals.saving()+totals.placement(), totals.placement())
+	add("Today", totals.CrossZonePercent, 0)
+	add("With the balance label", totals.BalancedCrossZonePercent, totals.saving())
+	add("And pods near callers", totals.PlacedCrossZonePercent, totals.placement())
+	if len(r.withAction(Fix)) > 0 {
+		add("And none blocked", totals.UnblockedCrossZonePercent, totals.blocked())
+	}
 	return rows
 }
 
