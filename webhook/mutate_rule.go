@@ -44,7 +44,7 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 	changes = changes.annotate(hasAnnotations, keys.Weights, rule.Annotations.Weights, mark)
 
 	health, storedHealth := rule.Annotations.Health, ""
-	if mark != "" && rule.Spec.Host == old.Spec.Host {
+	if update.Balanced && rule.Spec.Host == old.Spec.Host {
 		storedHealth = old.Annotations.Health
 	}
 	if health != storedHealth && !w.isSelf(request) {

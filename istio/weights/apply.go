@@ -19,13 +19,16 @@ var BalancedPriority = []string{
 
 var balancedPriorityJSON = mustJSON(BalancedPriority)
 
-// Apply returns the whole object with a plan in place of the one that it holds. The health annotation goes with the
-// mark.
+// Apply returns the whole object with a plan in place of the one that it holds. An empty plan takes out all that
+// is ours, the health annotation too.
 func Apply(rule *destinationrule.Rule, plan Plan) string {
 	specJSON, markText := Render(rule, plan)
 	whole := object(rule.JSON).set(path{"spec"}, specJSON)
+	if len(plan) == 0 {
+		whole = whole.remove(healthPath, "")
+	}
 	if markText == "" {
-		return string(whole.remove(markPath, "").remove(healthPath, ""))
+		return string(whole.remove(markPath, ""))
 	}
 	return string(whole.set(markPath, string(gjson.AppendJSONString(nil, markText))))
 }

@@ -41,6 +41,8 @@ func testHarmlessUpdates(t *testing.T, cluster *controlplane.Cluster) {
 		{"no change", balancedRule, nobody, nil},
 		{"another tool's annotation", balancedRule, nobody, []string{"annotations: {", "annotations: {a: b, "}},
 		{"a subset's labels", balancedRule, nobody, []string{"hash: old", "hash: new"}},
+		{"a subset removed", balancedRule, nobody, []string{"{name: v1, labels: {hash: old}" + ourCopies + "}, ", ""}},
+		{"a subset renamed", balancedRule, mutator, []string{"name: v2", "name: v3"}},
 		{"an apply that drops a subset's weights", balancedRule, nobody, []string{ourCopies, ""}},
 		{"a replace that drops all of ours", balancedRule, nobody, []string{ourCopies, "", ", " + ourRows, "", ", " + ourMark, ""}},
 		{"weights without their mark", balancedRule, mutator, []string{", " + ourMark, ""}},

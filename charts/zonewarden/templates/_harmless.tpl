@@ -8,7 +8,7 @@
 {{/*
 True for an update that can hold no new fault and forge no weights, so that it may pass while no replica is up. Such an
 update leaves alone all that we check, or only drops the balancer's additions, as an apply of the user's manifest does.
-It may change a subset's labels, as Argo Rollouts does: the rows reach every zone that the new pods can be in.
+It may change a subset's labels or remove a subset, as Argo Rollouts does. The rows name other zones for new pods.
 
 CEL has no variables here, so `[value].all(name, ...)` stands for one. A rule too large for CEL's cost budget passes only
 if its spec is the same.
@@ -25,8 +25,8 @@ oldObject != null && has(object.spec) && has(oldObject.spec) &&
     ['host', 'exportTo', 'workloadSelector'].all(key, object.spec[?key] == oldObject.spec[?key]) &&
     [object.spec.?subsets.orValue([])].all(subsets,
     [oldObject.spec.?subsets.orValue([])].all(oldSubsets,
-      size(subsets) <= 100 && size(subsets) == size(oldSubsets) &&
-      subsets.map(subset, subset.?name) == oldSubsets.map(subset, subset.?name) &&
+      size(oldSubsets) <= 100 && size(subsets) <= size(oldSubsets) &&
+      subsets.all(subset, oldSubsets.exists(old, old.?name == subset.?name)) &&
       ([[object.spec, oldObject.spec]] +
         subsets.map(subset, [subset, oldSubsets.filter(old, old.?name == subset.?name)[0]])).all(pair,
       [pair[0].?trafficPolicy.orValue({})].all(policy,

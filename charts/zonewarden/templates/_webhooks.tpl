@@ -66,7 +66,7 @@ request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:zon
 
 {{/* Takes the name of a CEL variable. */}}
 {{- define "zonewarden.cel.hasWeights" -}}
-(has({{ . }}.metadata.annotations) && 'zonewarden.io/weights' in {{ . }}.metadata.annotations)
+(has({{ . }}.metadata.annotations) && ['zonewarden.io/weights', 'zonewarden.io/health'].exists(key, key in {{ . }}.metadata.annotations))
 {{- end }}
 
 {{/*

@@ -51,7 +51,7 @@ func release(ctx context.Context, config *rest.Config, client kubernetes.Interfa
 			return err
 		}
 		marked := slices.DeleteFunc(rules, func(r *rule) bool {
-			return r.Annotations.Weights == "" && !cluster.Generated(r)
+			return r.Annotations.Weights == "" && r.Annotations.Health == "" && !cluster.Generated(r)
 		})
 		failures := releaseAll(ctx, client, marked, done)
 		switch {
