@@ -115,23 +115,60 @@ func TestAnOldExportDoesNotBringOldWeightsBack(t *testing.T) {
 	s.awaitAsWritten(fullSpec)
 }
 
+// helm installs or upgrades a chart that holds one manifest.
+func (s site) helm(verb, manifest, serverSide string) {
+	s.Helper()
+	chart := s.TempDir()
+	must(s.T, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+	must(s.T, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("apiVersion: v2\nname: web\nversion: 1.0.0\n"), 0o600))
+	must(s.T, os.WriteFile(filepath.Join(chart, "templates", "rule.yaml"), []byte(manifest), 0o600))
+	_, err := cluster.Helm(s.Context(), verb, "web", chart, "-n", s.namespace, "--server-side="+serverSide)
+	must(s.T, err)
+}
+
 func TestHelmUpgradeKeepsTheWeights(t *testing.T) {
 	t.Parallel()
-	chart := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-	must(t, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("apiVersion: v2\nname: web\nversion: 1.0.0\n"), 0o600))
-	must(t, os.WriteFile(filepath.Join(chart, "templates", "rule.yaml"), []byte(balanced(fullSpec)), 0o600))
 	for _, serverSide := range []string{"true", "false"} {
-		helm := func(s site, verb string) {
-			_, err := cluster.Helm(t.Context(), verb, "web", chart, "-n", s.namespace, "--server-side="+serverSide)
-			must(t, err)
-		}
-		s := newBalancedSite(t, func(s site) { helm(s, "install") })
+		s := newBalancedSite(t, func(s site) { s.helm("install", balanced(fullSpec), serverSide) })
+		s.awaitBalanced(whole, inZones(2, 4, 4), 89.5)
 		before := s.generation()
-		if helm(s, "upgrade"); s.generation() != before {
+		s.helm("upgrade", balanced(fullSpec), serverSide)
+		if s.generation() != before {
 			t.Errorf("server-side=%s: the upgrade changed the spec to %s", serverSide, s.stored().SpecJSON)
 		}
+
+		pinned := s.stored().SpecJSON
+		s.helm("upgrade", manifest(`"name":"web","annotations":{"zonewarden.io/ignore":"distribute-with-outlier-detection"}`, pinned), serverSide)
+		rule := s.stored()
+		if got, want := strings.Count(rule.SpecJSON, "distribute"), strings.Count(pinned, "distribute"); got != want || rule.Annotations.Weights != "" {
+			t.Errorf("server-side=%s: %d of %d sets of pinned weights are left in %s", serverSide, got, want, rule.JSON)
+		}
 	}
+}
+
+func TestARuleFollowsTheLabelOfItsNamespaceAndService(t *testing.T) {
+	t.Parallel()
+	unlabelled := manifest(`"name":"web"`, fullSpec)
+	s := newBalancedSite(t, func(s site) {
+		s.apply(unlabelled, "--server-side")
+		s.kubectl("label", "namespace", s.namespace, "zonewarden.io/balance=enabled")
+	})
+	before := s.generation()
+	for _, way := range [][]string{serverSide, replace, clientSide} {
+		must(t, s.send(unlabelled, way...))
+		if s.generation() != before {
+			t.Fatalf("%v changed the spec to %s", way, s.stored().SpecJSON)
+		}
+	}
+	s.kubectl("label", "service", "web", "zonewarden.io/balance=disabled")
+	s.awaitAsWritten(fullSpec)
+	s.kubectl("label", "service", "web", "zonewarden.io/balance-")
+	s.awaitBalanced(stable, inZones(1, 4, 4), 79.3)
+
+	const subsetsOnly = `{"host":"web","subsets":[{"name":"stable","labels":{"version":"stable"}}]}`
+	must(t, s.send(manifest(`"name":"web"`, subsetsOnly), replace...))
+	s.awaitAsWritten(subsetsOnly)
+	s.awaitEvent("Invalid", "outlierDetection")
 }
 
 func TestEditsMadeWhileItWritesAreKept(t *testing.T) {

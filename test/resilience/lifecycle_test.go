@@ -135,9 +135,16 @@ func testCertManager(t *testing.T, s *site) {
 
 func testUninstall(t *testing.T, s *site) {
 	s.addBalancedService(t, "leaving")
+	s.setPods(t, "unruled", lopsided)
+	must(t, s.AddNamespace(t.Context(), "istio-system", nil))
+	s.kubectl(t, "label", "namespace", "unruled", "zonewarden.io/balance=enabled")
+	s.kubectl(t, "wait", "--for=create", "--timeout=1m", "destinationrule/zonewarden-web.unruled", "--namespace=istio-system")
 	must(t, s.release.Uninstall(t.Context()))
+	if left := s.kubectl(t, "get", "destinationrules", "--namespace=istio-system", "--output=name"); left != "" {
+		t.Errorf("generated rules are left:\n%s", left)
+	}
 	if left := s.kubectl(t, "get", "--all-namespaces", "--selector=app.kubernetes.io/name=zonewarden", "--output=name",
-		"validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,clusterrolebindings,jobs"); left != "" {
+		"validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,clusterrolebindings,validatingadmissionpolicies,jobs"); left != "" {
 		t.Errorf("left behind:\n%s", left)
 	}
 	must(t, unweighted(s.webRule(t, "leaving")))

@@ -12,6 +12,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
 )
@@ -23,10 +25,58 @@ func TestOperations(t *testing.T) {
 		step{"a tenant cannot cause a write elsewhere", testWritesStayHome},
 		step{"no other Secret can be read", testSecrets},
 		step{"nothing was hidden by a retry", testNoLoggedFaults},
+		step{"applies, a canary's abort and a release go on in an outage", testHarmlessInAnOutage},
 		step{"an outage blocks only what the manual says, and the escape hatch works", testOutage},
 		step{"the dashboard, the alerts and the manual fit the metrics", testMonitoring},
 		step{"an uninstall works when no pod can run", testUninstallByHand},
 	)
+}
+
+// canaryRule has weights of its own in each subset once it is balanced, which makes Argo Rollouts update it often.
+var canaryRule = strings.Replace(balancedRule, "host: web,",
+	"host: web, subsets: [{name: stable, labels: {version: stable}}, {name: canary, labels: {version: canary}}],", 1)
+
+func testHarmlessInAnOutage(t *testing.T, s *site) {
+	const namespace = "canary"
+	must(t, s.AddNamespace(t.Context(), namespace, nil))
+	for version, pods := range map[string]controlplane.Layout{"stable": lopsided, "canary": {"eu/a": 4, "eu/b": 1}, "next": {"eu/c": 1}} {
+		must(t, s.SetWorkload(t.Context(), controlplane.Workload{Namespace: namespace, Name: "web", Version: version, Pods: pods}))
+	}
+	_, err := s.serverSideApply(t.Context(), namespace, canaryRule)
+	must(t, err)
+	eventually(t, func(context.Context) error {
+		if stored := s.webRule(t, namespace); stored.Get("spec.subsets.#.trafficPolicy.loadBalancer.localityLbSetting.distribute|#").Int() != 2 {
+			return fmt.Errorf("the subsets lack weights: %s", stored)
+		}
+		return nil
+	})
+	s.release.Stop()
+
+	// Every caller must reach a subset's pods, though its weights were made for others, or are the whole service's.
+	expectReachable := func(subset, zone string) {
+		t.Helper()
+		stored, err := weights.ReadStripped(s.webRule(t, namespace).Raw)
+		must(t, err)
+		policy, _ := stored.Spec.PolicyFor(locality.Scope{Subset: subset})
+		routing := policy.Routing(locality.Defaults{})
+		for from := range lopsided {
+			callers := []locality.Caller{{Locality: locality.Parse(from), Demand: 1}}
+			if routing.Traffic(callers, []locality.Endpoints{{Locality: locality.Parse(zone), Ready: 1}}).Failed > 0 {
+				t.Errorf("calls from %s to %s in %s fail under %s", from, subset, zone, stored.SpecJSON)
+			}
+		}
+	}
+	s.kubectl(t, "patch", "destinationrule", "web", "-n", namespace, "--type=json", "--patch",
+		`[{"op": "replace", "path": "/spec/subsets/1/labels/version", "value": "next"}]`)
+	expectReachable("canary", "eu/c")
+	_, err = s.serverSideApply(t.Context(), namespace, canaryRule, client.ForceOwnership)
+	must(t, err)
+	expectReachable("canary", "eu/b")
+
+	s.runScript(t, "zonewarden release")
+	must(t, unweighted(s.webRule(t, namespace)))
+	s.runScript(t, "zonewarden release --resume")
+	must(t, s.release.Sync(t.Context()))
 }
 
 func testOutage(t *testing.T, s *site) {

@@ -32,7 +32,7 @@ the Service gets from a wildcard rule today. It reads the cluster, or with -f on
 get no rule are listed on standard error, with the reason.`,
 		Example: `  zonewarden generate -n shop > rules.yaml
   zonewarden generate reviews ratings.shop
-  zonewarden generate -A -f manifests/`,
+  zonewarden generate -f manifests/`,
 	}
 	var sourcing cli.SourceFlags
 	sourcing.Register(command, "lay the files over the cluster's state", "namespace of the Services")
