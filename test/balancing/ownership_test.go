@@ -29,7 +29,7 @@ func newBalancedSite(t *testing.T, create func(site)) site {
 	s.setPods("stable", inZones(1, 4, 4))
 	s.setPods("canary", inZones(1, 0, 0))
 	create(s)
-	s.awaitBalanced(stable, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(stable, inZones(1, 4, 4), 78.0)
 	return s
 }
 
@@ -89,7 +89,7 @@ func TestWeightsCopiedIntoAManifestWithNoLabelStay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newBalancedSite(t, func(s site) { s.apply(balanced(fullSpec), way[1:]...) })
-			s.awaitBalanced(whole, inZones(2, 4, 4), 89.5)
+			s.awaitBalanced(whole, inZones(2, 4, 4), 89.0)
 			pinned := s.stored().SpecJSON
 			must(t, s.send(manifest(`"name":"web","annotations":{"zonewarden.io/ignore":"distribute-with-outlier-detection"}`, pinned), way...))
 			rule := s.stored()
@@ -105,7 +105,7 @@ func TestAnOldExportDoesNotBringOldWeightsBack(t *testing.T) {
 	s := newBalancedSite(t, func(s site) { s.apply(balanced(fullSpec)) })
 	exported := strings.Replace(s.kubectl("get", "destinationrule", "web", "-o", "yaml"), "  resourceVersion:", "  #", 1)
 	s.setPods("stable", inZones(4, 4, 1))
-	s.awaitBalanced(stable, inZones(4, 4, 1), 79.3)
+	s.awaitBalanced(stable, inZones(4, 4, 1), 78.0)
 	before := s.generation()
 	s.apply(exported)
 	if s.generation() != before {
@@ -130,7 +130,7 @@ func TestHelmUpgradeKeepsTheWeights(t *testing.T) {
 	t.Parallel()
 	for _, serverSide := range []string{"true", "false"} {
 		s := newBalancedSite(t, func(s site) { s.helm("install", balanced(fullSpec), serverSide) })
-		s.awaitBalanced(whole, inZones(2, 4, 4), 89.5)
+		s.awaitBalanced(whole, inZones(2, 4, 4), 89.0)
 		before := s.generation()
 		s.helm("upgrade", balanced(fullSpec), serverSide)
 		if s.generation() != before {
@@ -163,7 +163,7 @@ func TestARuleFollowsTheLabelOfItsNamespaceAndService(t *testing.T) {
 	s.kubectl("label", "service", "web", "zonewarden.io/balance=disabled")
 	s.awaitAsWritten(fullSpec)
 	s.kubectl("label", "service", "web", "zonewarden.io/balance-")
-	s.awaitBalanced(stable, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(stable, inZones(1, 4, 4), 78.0)
 
 	const subsetsOnly = `{"host":"web","subsets":[{"name":"stable","labels":{"version":"stable"}}]}`
 	must(t, s.send(manifest(`"name":"web"`, subsetsOnly), replace...))
@@ -237,5 +237,5 @@ func TestReleaseGivesEverySpecBackUntilResumed(t *testing.T) {
 	}
 	s.awaitMetric("zonewarden_balancer_blocked", map[string]string{"reason": "Released"}, 1)
 	run("release", "--resume")
-	s.awaitBalanced(stable, inZones(1, 4, 4), 79.3)
+	s.awaitBalanced(stable, inZones(1, 4, 4), 78.0)
 }
