@@ -16,6 +16,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/policies"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 // The paths that the chart's webhook configurations call.
@@ -23,12 +24,15 @@ const (
 	ValidateRulePath     = "/validate-destinationrule"
 	MutateRulePath       = "/mutate-destinationrule"
 	MutateDeploymentPath = "/mutate-deployment"
+	MutatePodPath        = "/mutate-pod"
 )
 
 // Webhooks holds what the handlers share.
 type Webhooks struct {
 	Evaluator *policies.Evaluator
 	View      *cluster.View
+	// Placer is nil where pods are left alone.
+	Placer *spread.Placer
 	// Namespace returns a namespace's labels. It must not keep the name.
 	Namespace func(ctx context.Context, name string) cluster.Namespace
 	// Self returns the user name under which the balancer writes, or "".
@@ -46,6 +50,7 @@ func (w *Webhooks) Handlers() map[string]http.Handler {
 		ValidateRulePath:     {kind: rule, decide: w.validateRule},
 		MutateRulePath:       {kind: rule, decide: w.mutateRule, failsOpen: true},
 		MutateDeploymentPath: {kind: objectKind{"apps", "Deployment"}, decide: w.mutateDeployment, failsOpen: true},
+		MutatePodPath:        {kind: objectKind{"", "Pod"}, decide: podMutator{w.Placer}.mutate, failsOpen: true},
 	} {
 		h.bodies = bodies
 		h.draining = &w.draining

@@ -2,11 +2,16 @@
 package release
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
+	"github.com/zonewarden/zonewarden/controllers/placement"
+	"github.com/zonewarden/zonewarden/internal/terminal"
 )
 
 // Command returns `zonewarden release`.
@@ -40,6 +45,7 @@ func Command() *cobra.Command {
 					}
 					command.Println(verb, "DestinationRule", cluster.KeyOf(rule))
 				})
+				err = errors.Join(err, releasePods(command, client))
 			}
 			if err == nil {
 				command.Println(outcome)
@@ -52,4 +58,18 @@ func Command() *cobra.Command {
 	flags.StringVar(&context, "context", "", "kubeconfig context")
 	flags.BoolVar(&resume, "resume", false, "end the pause instead")
 	return command
+}
+
+// releasePods comes after the pause. A cost that stays is harmless and goes with its pod, so a refusal,
+// as with spread.placement off, must not stop an uninstall.
+func releasePods(command *cobra.Command, client kubernetes.Interface) error {
+	released, err := placement.Release(command.Context(), client.CoreV1())
+	if released > 0 {
+		command.Println("Took the deletion cost off", terminal.Count(released, "pod")+".")
+	}
+	if apierrors.IsForbidden(err) {
+		command.Println("Some pods keep their deletion cost until they are replaced:", err)
+		return nil
+	}
+	return err
 }
