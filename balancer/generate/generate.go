@@ -79,7 +79,7 @@ func withOwnRule(p *planner.Planner, host cluster.Host, rule *destinationrule.Ru
 		return result.blocked(RuleElsewhere, "its DestinationRule %s is in another namespace. Label that rule.",
 			cluster.KeyOf(rule))
 	}
-	result.Blocked = p.Blocked(planner.Request{Host: host.Name, Rule: rule})
+	result.Blocked = p.Blocked(planner.Request{Host: host.Name, Rule: rule, Inherited: rule.BalanceLabel == ""})
 	return result
 }
 
