@@ -14,7 +14,7 @@ import (
 // Cause is why weights are written. It is a label of the writes metric.
 type Cause string
 
-// The causes. The controller gives the last four.
+// The causes. The controller alone gives the last three.
 const (
 	EndpointsLost Cause = "endpoints-lost"
 	CapBroken     Cause = "cap-broken"
@@ -93,6 +93,8 @@ func (p *Pacer) Decide(plan *planner.Scope, liveRows []locality.Row, now time.Ti
 		p.basis = plan.Problem.Zones
 	case plan.Capacity() == 0:
 		decision = due(NoEndpoints)
+	case plan.Suspended:
+		decision = due(Health)
 	case lostDestination(plan, live.Rows):
 		decision = due(EndpointsLost)
 	case isolatesDrained(plan, live.Rows):

@@ -2,6 +2,7 @@
 package planner
 
 import (
+	"github.com/zonewarden/zonewarden/balancer/health"
 	"github.com/zonewarden/zonewarden/balancer/solver"
 	"github.com/zonewarden/zonewarden/cluster/prometheus"
 	"github.com/zonewarden/zonewarden/internal/duration"
@@ -13,6 +14,7 @@ type Config struct {
 	MaxOverloadPercent int               `json:"maxOverloadPercent"`
 	Settle             duration.Text     `json:"settle"`
 	Prometheus         prometheus.Config `json:"prometheus"`
+	Health             health.Config     `json:"health"`
 }
 
 // DefaultConfig returns the defaults.
@@ -22,5 +24,6 @@ func DefaultConfig() Config {
 		MaxOverloadPercent: solver.DefaultMaxOverloadPercent,
 		Settle:             "30s",
 		Prometheus:         prometheus.DefaultConfig(),
+		Health:             health.DefaultConfig(),
 	}
 }

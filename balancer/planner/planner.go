@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/zonewarden/zonewarden/balancer/health"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/cluster/eligibility"
@@ -59,6 +60,7 @@ type target struct {
 	service *cluster.Service
 	// options.Drain holds every drain that applies.
 	options destinationrule.Options
+	health  health.State
 }
 
 func (p *Planner) target(request Request) *target {
@@ -68,6 +70,9 @@ func (p *Planner) target(request Request) *target {
 		t.Namespace = balance.Namespace
 		t.Inherited = t.Inherited || balance.Inherited()
 		t.options, _ = t.Rule.Options()
+	}
+	if p.Config.Health.Enabled {
+		t.health = health.Of(t.Rule)
 	}
 	t.options.Drain = slices.Concat(t.options.Drain, p.View.Drains(), request.Drain)
 	// From any other namespace, weights and Events would show a service that the rule's may not see.
@@ -83,7 +88,7 @@ func (t *target) spec() *locality.Spec {
 }
 
 func (t *target) endpoints(port uint32, subset map[string]string) []locality.Endpoints {
-	endpoints := t.service.Endpoints(port, subset)
+	endpoints := t.health.Serving(t.service.Endpoints(port, subset))
 	if t.Endpoints != nil {
 		return t.Endpoints(endpoints)
 	}
@@ -113,7 +118,8 @@ func (p *Planner) Plan(request Request) Result {
 func (p *Planner) input(t *target) Input {
 	// An annotation that does not parse has blocked the rule.
 	standby, _ := eligibility.Standby(t.service, t.options)
-	input := Input{
+	return Input{
+		Health:             t.health,
 		Callers:            t.Callers,
 		Drain:              t.options.Drain,
 		MaxOverloadPercent: ptr.Deref(t.options.MaxOverloadPercent, p.Config.MaxOverloadPercent),
@@ -121,7 +127,6 @@ func (p *Planner) input(t *target) Input {
 		Remote:             p.remoteRegions(t, standby.Regions),
 		SpansClusters:      p.View.SpansClusters(t.Host),
 	}
-	return input
 }
 
 // narrow returns the input of one subset and port.

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/zonewarden/zonewarden/balancer/health"
 	"github.com/zonewarden/zonewarden/balancer/solver"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/istio/locality"
@@ -28,6 +29,8 @@ type Input struct {
 	Remote        []string
 	// EmptyZones get a percent of each row, though the scope has no endpoint there.
 	EmptyZones []locality.Locality
+	// Health may ask to leave a zone, or for no weights. Endpoints already lacks the pods that do not serve.
+	Health health.State
 }
 
 // Scope is the plan for one subset and port.
@@ -39,6 +42,8 @@ type Scope struct {
 	Problem solver.Problem
 	// Roster changes whenever an endpoint comes or goes.
 	Roster uint64
+	// Suspended says that health has asked for no weights, so Best is failover whatever its loads.
+	Suspended bool
 
 	model    solver.Model
 	limits   []float64
@@ -91,6 +96,11 @@ func NewScope(input Input) *Scope {
 	if setting := input.Policy.Setting(); setting != nil && len(setting.Priority) > 0 {
 		s.failover.Setting.Priority = setting.Priority
 	}
+	// A drain comes first.
+	if !slices.ContainsFunc(s.Problem.Zones, func(zone solver.Zone) bool { return zone.Drained }) {
+		s.Suspended = input.Health.Failover
+		s.limitSickZone(input.Health.Shift)
+	}
 	s.solve()
 	if input.SpansClusters {
 		s.Best.Rows = s.withRegionRows(s.Best.Rows, input.Standby.Regions)
@@ -107,9 +117,34 @@ func (s *Scope) addZone(at locality.Locality, drain []destinationrule.Drained) *
 	return &s.Problem.Zones[i]
 }
 
+// limitSickZone moves traffic off a zone, unless that would leave under half of its region's capacity.
+func (s *Scope) limitSickZone(shift *health.Shift) {
+	if shift == nil {
+		return
+	}
+	var sick, region int64
+	for _, zone := range s.Problem.Zones {
+		if zone.Locality.Region == shift.Zone.Region {
+			region += zone.Capacity
+		}
+		if zone.Locality.WholeZone() == shift.Zone {
+			sick += zone.Capacity
+		}
+	}
+	for i, zone := range s.Problem.Zones {
+		if 2*sick <= region && zone.Locality.WholeZone() == shift.Zone {
+			s.Problem.Zones[i].LimitPercent = shift.Percent
+		}
+	}
+}
+
 func (s *Scope) solve() {
 	plan := solver.Solve(s.Problem)
 	s.limits = plan.Limits
+	if s.Suspended {
+		s.Best = s.Evaluate(nil)
+		return
+	}
 	s.Best = s.Evaluate(plan.Distribute)
 	if plan.Mode != solver.Failover || s.Capacity() == 0 {
 		return

@@ -57,7 +57,7 @@ func (t *tracker) reportBlocked(rule *destinationrule.Rule, blocked *planner.Blo
 	}
 }
 
-func (t *tracker) reportSource(rule *destinationrule.Rule, source, best demand.Source) {
+func (t *tracker) reportSource(rule *destinationrule.Rule, source, wanted demand.Source) {
 	demandSource.WithLabelValues(rule.Namespace, rule.Name, string(source)).Set(1)
 	before := t.reported.source
 	if source == before {
@@ -65,9 +65,9 @@ func (t *tracker) reportSource(rule *destinationrule.Rule, source, best demand.S
 	}
 	t.reported.source = source
 	demandSource.DeleteLabelValues(rule.Namespace, rule.Name, string(before))
-	if source != best {
+	if source != wanted {
 		t.event(rule, corev1.EventTypeWarning, "DemandFallback",
-			"Demand comes from "+source.Description()+", as there is no usable answer from "+best.Description()+".")
+			"Demand comes from "+source.Description()+", as there is no usable answer from "+wanted.Description()+".")
 	} else if before != "" {
 		t.event(rule, corev1.EventTypeNormal, "DemandRestored", "Demand comes from "+source.Description()+".")
 	}

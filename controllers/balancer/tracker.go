@@ -91,7 +91,7 @@ func (t *tracker) balance(ctx context.Context, rule *destinationrule.Rule, now t
 	if plan.Blocked != nil {
 		return 0, t.withdraw(ctx, rule)
 	}
-	t.reportSource(rule, plan.source, plan.bestSource)
+	t.reportSource(rule, plan.source, plan.wantedSource)
 	t.reportDrains(rule, plan.Result)
 	update := t.pace(rule, plan.Result, now)
 	t.reportFigures(rule, update.scopes)
@@ -112,12 +112,14 @@ func (t *tracker) balance(ctx context.Context, rule *destinationrule.Rule, now t
 // planned is a plan, with where its demand came from and where it should have.
 type planned struct {
 	planner.Result
-	source, bestSource demand.Source
+	source, wantedSource demand.Source
 }
 
 // plan reports false while Prometheus has yet to be asked about the host.
 func (t *tracker) plan(rule *destinationrule.Rule, now time.Time) (planned, bool) {
 	p := planner.Planner{View: t.View, Config: t.Config, Policies: t.Policies}
+	// With no Prometheus, nothing keeps the health annotation current.
+	p.Config.Health.Enabled = p.Config.Health.Enabled && t.Prometheus != nil
 	request := planner.Request{Host: t.host, Rule: rule}
 	blocked := p.Blocked(request)
 	if blocked == nil && t.revertedOften(rule, now) {
@@ -140,7 +142,8 @@ func (t *tracker) plan(rule *destinationrule.Rule, now time.Time) (planned, bool
 	}
 	estimate := t.demand.Steady(demand.Of(t.View, input), now)
 	request.Callers, request.Source = estimate.Callers, estimate.Source
-	return planned{p.Plan(request), estimate.Source, demand.Best(input.Options, t.Prometheus != nil)}, true
+	wanted := estimate.Source.Wanted(input.Options, t.Prometheus != nil)
+	return planned{p.Plan(request), estimate.Source, wanted}, true
 }
 
 // noteRequests returns the cause of a write that an edit calls for at once, or "".
