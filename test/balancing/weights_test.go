@@ -83,13 +83,17 @@ func TestDrainAndCapAnnotations(t *testing.T) {
 		}
 		return nil
 	})
+	s.awaitEvent("Drained", "Drained: eu/a.")
+	s.awaitMetric("zonewarden_balancer_drained", map[string]string{"zone": "eu/a"}, 1)
 	// A drained zone is better than none.
 	s.setPods("", inZones(4, 0, 0))
 	s.awaitBalanced(whole, inZones(4, 0, 0), 33.3)
+	s.awaitEvent("DrainIgnored", "All endpoints of the service are in drained zones")
 
 	s.setPods("", inZones(1, 4, 4))
 	s.kubectl("annotate", "destinationrule", "web", "zonewarden.io/drain-", "zonewarden.io/max-overload-percent=200")
 	s.awaitFailover()
+	s.awaitMetric("zonewarden_balancer_drained", map[string]string{}, 0)
 }
 
 func TestCallersSetTheDemand(t *testing.T) {

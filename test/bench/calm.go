@@ -8,10 +8,54 @@ import (
 
 	"github.com/zonewarden/zonewarden/test/bench/fleet"
 	"github.com/zonewarden/zonewarden/test/bench/measure"
+	"github.com/zonewarden/zonewarden/test/install"
 )
 
 func calmSuite(ctx context.Context, b *bench) error {
-	return b.runParts(ctx, map[string]func(context.Context) error{"loss": b.lossTable, "rollout": b.rolloutTable, "jitter": b.jitterTable})
+	return b.runParts(ctx, map[string]func(context.Context) error{
+		"loss": b.lossTable, "hang": b.hangTable, "rollout": b.rolloutTable, "jitter": b.jitterTable,
+	})
+}
+
+// hangTable takes the zone from every service at once, first with our ownership webhook well and then with it hung.
+func (b *bench) hangTable(ctx context.Context) error {
+	all := fleet.New(30, size(b, 2000, 400))
+	balanced := all.With(fleet.Balanced)
+	s, err := b.startSite(ctx, fleet.Fleet{Nodes: all.Nodes, Services: balanced})
+	if err != nil {
+		return err
+	}
+	if _, err := s.install(ctx, "balancer: {settle: 1s}"); err != nil {
+		return err
+	}
+	rules, err := s.watchRules(ctx)
+	if err != nil {
+		return err
+	}
+	well, err := s.loseZone(ctx, rules, balanced...)
+	if err != nil {
+		return err
+	}
+	if err := s.fleet.WriteSlices(ctx, s.Cluster, balanced...); err != nil {
+		return err
+	}
+	if _, err := rules.await(ctx, usesLostZone, balanced...); err != nil {
+		return err
+	}
+	// The balancer must come to the hang unwarned, even if a slow write has made it pass the webhook by.
+	if err := sleep(ctx, 15*time.Second); err != nil {
+		return err
+	}
+	if _, err := s.HangWebhook(ctx, install.Name, "ownership.destinationrules.zonewarden.io"); err != nil {
+		return err
+	}
+	hung, err := s.loseZone(ctx, rules, balanced...)
+	if err != nil {
+		return err
+	}
+	measure.Table("Every rule leaves a lost zone", "Rules", "Ownership webhook well", "Hung", "Target")
+	measure.Row(fmt.Sprint(len(balanced)), measure.Time(well), measure.Time(hung), timeTarget(hung, 5*time.Second))
+	return nil
 }
 
 // lossTable takes the zone from one service after another.

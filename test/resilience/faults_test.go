@@ -2,7 +2,9 @@ package resilience_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
 )
 
@@ -21,6 +24,7 @@ func TestFaults(t *testing.T) {
 	newSite(t, quickValues).run(t,
 		step{"the other replica follows a zone loss when the leader is killed", testLeaderKilled},
 		step{"a leader that was frozen writes nothing old", testLeaderFrozen},
+		step{"weights do not wait for an ownership webhook that hangs", testOwnershipHangs},
 		step{"bad input gets an answer, within the memory limit", testBadInput},
 		step{"losing the lease does not stop admission", testLeaseLost},
 		// Comes first, because an API server that is starting forbids everything for a moment.
@@ -66,6 +70,39 @@ func testLeaderFrozen(t *testing.T, s *site) {
 	if after := s.webRule(t, "frozen"); after.Raw != before.Raw {
 		t.Errorf("the rule was rewritten:\n%s\n%s", before, after)
 	}
+}
+
+func testOwnershipHangs(t *testing.T, s *site) {
+	const webhook = "ownership.destinationrules.zonewarden.io"
+	s.addBalancedService(t, "hung")
+	restore, err := s.HangWebhook(t.Context(), install.Name, webhook)
+	must(t, err)
+	defer func() { must(t, restore()) }()
+
+	// The API server takes a moment to learn of the change, so go on until the webhook is no longer called.
+	calls := func() string {
+		metrics := strings.Split(s.kubectl(t, "get", "--raw", "/metrics"), "\n")
+		return strings.Join(slices.DeleteFunc(metrics, func(line string) bool {
+			return !strings.HasPrefix(line, "apiserver_admission_webhook_request_total") || !strings.Contains(line, webhook)
+		}), "\n")
+	}
+	eventually(t, func(context.Context) error {
+		before := calls()
+		for _, pods := range []controlplane.Layout{withoutB, withoutC} {
+			s.setPods(t, "hung", pods)
+			s.awaitWeightsFor(t, "hung", pods)
+		}
+		if after := calls(); after != before || after == "" {
+			return fmt.Errorf("the webhook is still called: %s", after)
+		}
+		return nil
+	})
+	eventually(t, func(context.Context) error {
+		if owners := s.webRule(t, "hung").Get("metadata.managedFields"); owners.Get(`#(manager=="zonewarden")`).Exists() {
+			return fmt.Errorf("the balancer still owns fields: %s", owners)
+		}
+		return nil
+	})
 }
 
 func testLeaseLost(t *testing.T, s *site) {
