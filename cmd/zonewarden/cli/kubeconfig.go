@@ -16,5 +16,7 @@ func OwnClusterConfig(kubeconfig, context string) (*rest.Config, error) {
 	}
 	// Our own worker counts bound the load, and the API server's fair queuing does the rest.
 	api.QPS, api.WarningHandler = -1, rest.NoWarnings{}
+	// Inside a cluster, compressing a large list costs the API server more than sending it.
+	api.DisableCompression = true
 	return api, nil
 }

@@ -47,9 +47,11 @@ func (f *SourceFlags) RegisterCluster(command *cobra.Command) {
 
 // Resolve reads a kubeconfig only with --cluster, or when there are no paths.
 func (f *SourceFlags) Resolve(command *cobra.Command, paths []string) (snapshot.Sources, config.Config, error) {
-	// Parsing YAML makes much garbage and keeps little, so collect seldom while the heap is small.
-	debug.SetGCPercent(600)
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 1<<30))
+	if len(paths) > 0 {
+		// Parsing YAML makes much garbage and keeps little, so collect seldom while the heap is small.
+		debug.SetGCPercent(600)
+		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 1<<30))
+	}
 	namespace := cmp.Or(f.Namespace(), metav1.NamespaceDefault)
 	sources := snapshot.Sources{Paths: paths, Stdin: command.InOrStdin(), Namespace: namespace}
 	if len(validation.IsDNS1123Label(sources.Namespace)) > 0 {

@@ -39,6 +39,10 @@ func (g goal) metBy(rule *destinationrule.Rule) bool {
 // sendsTo reports whether rows can give one of the zones traffic. With no rows, Istio's failover can.
 func sendsTo(rows []locality.Row, zones ...zone) bool {
 	for _, row := range rows {
+		// The last row keeps callers in unknown zones alive, and names no zone.
+		if row.From == locality.Anywhere {
+			continue
+		}
 		for _, weight := range row.To {
 			for _, each := range zones {
 				if each.Matches(locality.Parse(string(weight.To.Stem()))) || weight.To.Matches(locality.Parse(string(each))) {

@@ -13,6 +13,7 @@ import (
 // options are the command's own flags.
 type options struct {
 	dryRun, undo bool
+	top          uint
 	timeout      time.Duration
 	prometheus   cli.PrometheusFlags
 }
@@ -39,6 +40,7 @@ ZONE is a zone's name, region/zone, or region/* for a whole region.`,
 	flags := command.Flags()
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would happen, and change nothing")
 	flags.BoolVar(&o.undo, "undo", false, "end the drain of ZONE, or with no ZONE every drain")
+	flags.UintVar(&o.top, "top", 20, "rows to show in each table, or 0 for all")
 	flags.DurationVar(&o.timeout, "timeout", time.Minute, "how long to wait for the weights")
 	o.prometheus.Register(command, "URL of Prometheus, to predict the load from measured demand")
 

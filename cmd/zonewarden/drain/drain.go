@@ -65,7 +65,7 @@ func (d *drainer) drain(ctx context.Context, name string) error {
 		return err
 	}
 	forecast := newForecast(view, d.config, rates, target)
-	forecast.write(d.out)
+	forecast.write(d.out, d.top)
 	if d.dryRun {
 		d.say("Nothing was changed, because of --dry-run.")
 		return nil

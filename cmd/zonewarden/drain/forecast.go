@@ -134,7 +134,7 @@ func (f *forecast) addBalanced(plans *planner.Planner, s service) {
 		switch {
 		case planned == nil:
 			f.addStuck(scopeName, endpoints, "its policy turns locality off")
-		case sendsTo(planned.Best.Rows, f.zone):
+		case planned.CannotDrain() || sendsTo(planned.Best.Rows, f.zone):
 			f.addStuck(scopeName, endpoints, "no ready pod in a zone that is not drained")
 		default:
 			leaving.scopes = append(leaving.scopes, policy.Scope)

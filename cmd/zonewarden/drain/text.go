@@ -9,23 +9,28 @@ import (
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
 
-// maxMoving is how many of the services that move are shown. Those that cannot are all shown.
-const maxMoving = 10
-
-func (f *forecast) write(out io.Writer) {
-	palette, name := terminal.PaletteFor(out), terminal.Escape(string(f.zone))
+// write shows the top rows of each table, or all for 0.
+func (f *forecast) write(out io.Writer, top uint) {
+	table := func(title string, rows [][]terminal.Cell) {
+		shown := len(rows)
+		if top > 0 {
+			shown = min(shown, 1+int(top))
+		}
+		fmt.Fprintf(out, "%s %s:\n\n%s", title, terminal.Escape(string(f.zone)), terminal.PaletteFor(out).Table(rows[:shown]))
+		if rest := len(rows) - shown; rest > 0 {
+			fmt.Fprintf(out, "and %d more, which --top 0 shows\n", rest)
+		}
+		fmt.Fprintln(out)
+	}
 	if len(f.stuck) > 0 {
-		fmt.Fprintf(out, "Cannot move off %s:\n\n%s\n", name, palette.Table(f.stuckTable()))
+		table("Cannot move off", f.stuckTable())
 	}
 	if len(f.moving) == 0 {
-		fmt.Fprintf(out, "No balanced service has traffic that can move off %s.\n", name)
+		fmt.Fprintln(out, "No balanced service has traffic that can move.")
 		return
 	}
-	fmt.Fprintf(out, "Moves off %s:\n\n%s", name, palette.Table(f.movingTable()))
-	if rest := len(f.moving) - maxMoving; rest > 0 {
-		fmt.Fprintf(out, "and %d more, with less load.\n", rest)
-	}
-	fmt.Fprintln(out, "\nLoad is the hottest pod's, over the mean of all the pods.")
+	table("Moves off", f.movingTable())
+	fmt.Fprintln(out, "Load is the hottest pod's, over the mean of all the pods.")
 	if f.guessed {
 		fmt.Fprintln(out, "It rests on a guess at where calls come from; --prometheus measures that.")
 	}
@@ -44,7 +49,7 @@ func (f *forecast) stuckTable() [][]terminal.Cell {
 func (f *forecast) movingTable() [][]terminal.Cell {
 	slices.SortStableFunc(f.moving, func(a, b moving) int { return cmp.Compare(b.after, a.after) })
 	rows := [][]terminal.Cell{terminal.Headings("SERVICE", "PODS THERE", "LOAD NOW", "LOAD AFTER")}
-	for _, each := range f.moving[:min(len(f.moving), maxMoving)] {
+	for _, each := range f.moving {
 		now, after := terminal.LoadCell(each.before), terminal.LoadCell(each.after)
 		rows = append(rows, []terminal.Cell{{Text: each.name, Left: true}, each.cell(), now, after})
 	}
