@@ -42,9 +42,10 @@ type podCounts struct {
 	name string
 	zone locality.Locality
 	counts
-	// warm and lacks are of one reading. lacks is how many calls fewer the pod got than its busiest peer.
-	warm  bool
-	lacks float64
+	// unanswered is the pod's even share of the calls that failed at its zone's callers, where nearly
+	// all of their calls go. lacks is how many calls fewer it got than its busiest peer.
+	unanswered, lacks float64
+	warm              bool
 }
 
 // evidence adds up readings for each pod that should be getting calls, in order of name. A pod
@@ -65,6 +66,8 @@ func (e *evidence) add(other evidence) {
 		})
 		if found {
 			e.pods[i].add(pod.counts)
+			e.pods[i].unanswered += pod.unanswered
+			e.pods[i].lacks += pod.lacks
 		} else {
 			e.pods = slices.Insert(e.pods, i, pod)
 		}
@@ -80,11 +83,13 @@ func (t *Tracker) evidenceOf(reading *Reading) evidence {
 			continue
 		}
 		counted := podCounts{name: pod.Name, zone: pod.Locality.WholeZone(), warm: seen.warm}
-		counted.lacks = seconds * (seen.busiestPeer - pod.Requests)
-		counted.requests, counted.errors = seconds*pod.Requests, seconds*pod.Errors
+		if seen.warm {
+			counted.requests, counted.errors = seconds*pod.Requests, seconds*pod.Errors
+		}
 		if pod.Millis > 0 {
 			counted.timed, counted.millis = counted.requests, counted.requests*pod.Millis
 		}
+		counted.lacks = seconds*seen.busiestPeer - counted.requests
 		found.pods = append(found.pods, counted)
 	}
 	for _, zone := range found.zones() {
@@ -96,12 +101,7 @@ func (t *Tracker) evidenceOf(reading *Reading) evidence {
 			found.stray = max(0, unanswered-sentThere)
 			unanswered -= found.stray
 		}
-		found.addUnanswered(zone, unanswered, t.isLeft(zone))
-	}
-	for i := range found.pods {
-		if !found.pods[i].warm {
-			found.pods[i].counts = counts{}
-		}
+		found.shareOut(zone, unanswered)
 	}
 	return found
 }
@@ -122,29 +122,22 @@ func sumIn(zone locality.Locality, callers []Caller) Caller {
 	return sum
 }
 
-// addUnanswered charges the calls that failed at a zone's callers to that zone's pods, where
-// nearly all of them went. A caller does not say which pod it tried, but a pod that calls did not
-// reach reports fewer than its peers. If one pod could account for them, it gets them all.
-// A probe has too few calls to tell.
-func (e *evidence) addUnanswered(zone locality.Locality, unanswered float64, isProbe bool) {
-	if unanswered == 0 {
-		return
-	}
-	var charged []*podCounts
+func (e *evidence) shareOut(zone locality.Locality, unanswered float64) {
+	pods := 0.0
 	for i := range e.pods {
 		if e.pods[i].zone == zone {
-			charged = append(charged, &e.pods[i])
+			pods++
 		}
 	}
-	quietest := slices.MaxFunc(charged, func(a, b *podCounts) int { return cmp.Compare(a.lacks, b.lacks) })
-	chance := 2 * math.Sqrt(2*(quietest.requests+quietest.lacks))
-	if !isProbe && unanswered <= 2*quietest.lacks+chance {
-		charged = []*podCounts{quietest}
+	for i := range e.pods {
+		if e.pods[i].zone == zone && e.pods[i].warm {
+			e.pods[i].unanswered = unanswered / pods
+		}
 	}
-	each := unanswered / float64(len(charged))
-	for _, pod := range charged {
-		pod.add(counts{requests: each, errors: each})
-	}
+}
+
+func failed(calls float64) counts {
+	return counts{requests: calls, errors: calls}
 }
 
 // comparison is one zone beside the other zones of its region.
@@ -163,18 +156,51 @@ func (e *evidence) zones() []locality.Locality {
 	return zones
 }
 
-func (e *evidence) compare(zone locality.Locality) comparison {
-	c := comparison{pods: make([]counts, 0, len(e.pods)), others: counts{errors: e.stray, requests: e.stray}}
+func (t *Tracker) compare(e *evidence, zone locality.Locality) comparison {
+	c := comparison{pods: make([]counts, 0, len(e.pods)), others: failed(e.stray)}
+	culprit, unanswered := e.findUnreachedPod(zone)
+	// A probe has too few calls to tell.
+	if t.isLeft(zone) {
+		culprit = nil
+	}
 	for i := range e.pods {
-		switch pod := &e.pods[i]; {
-		case pod.zone == zone:
-			c.pods = append(c.pods, pod.counts)
-			c.all.add(pod.counts)
-		case pod.zone.Region == zone.Region:
-			c.others.add(pod.counts)
+		pod := &e.pods[i]
+		calls := pod.counts
+		switch {
+		case pod == culprit:
+			calls.add(failed(unanswered))
+		case culprit == nil || pod.zone != zone:
+			calls.add(failed(pod.unanswered))
+		}
+		if pod.zone == zone {
+			c.pods = append(c.pods, calls)
+			c.all.add(calls)
+		} else if pod.zone.Region == zone.Region {
+			c.others.add(calls)
 		}
 	}
 	return c
+}
+
+// findUnreachedPod returns the one pod that could account for all of a zone's unanswered calls, or nil.
+// A caller does not say which pod it tried, but a pod that calls did not reach reports fewer than its peers.
+func (e *evidence) findUnreachedPod(zone locality.Locality) (quietest *podCounts, unanswered float64) {
+	for i := range e.pods {
+		if pod := &e.pods[i]; pod.zone == zone {
+			unanswered += pod.unanswered
+			if quietest == nil || pod.lacks > quietest.lacks {
+				quietest = pod
+			}
+		}
+	}
+	if quietest == nil {
+		return nil, 0
+	}
+	chance := 2 * math.Sqrt(2*(quietest.requests+quietest.lacks))
+	if unanswered > 2*quietest.lacks+chance {
+		return nil, 0
+	}
+	return quietest, unanswered
 }
 
 // withoutWorstPod is the zone's counts, less the pod with the most errors.
@@ -186,6 +212,13 @@ func (c *comparison) withoutWorstPod() counts {
 		}
 	}
 	return counts{requests: c.all.requests - worst.requests, errors: c.all.errors - worst.errors}
+}
+
+// withoutSlowestPod is the zone's timed calls, less those of the slowest pod.
+func (c *comparison) withoutSlowestPod() counts {
+	byLatency := func(a, b counts) int { return cmp.Compare(a.figures().Millis, b.figures().Millis) }
+	slowest := slices.MaxFunc(c.pods, byLatency)
+	return counts{timed: c.all.timed - slowest.timed, millis: c.all.millis - slowest.millis}
 }
 
 // mostPods reports whether something holds for two pods or more, and for over half of them.
@@ -204,4 +237,12 @@ func standardErrors(a, b counts) float64 {
 	pooled := ratio(a.errors+b.errors, a.requests+b.requests)
 	variance := pooled * (1 - pooled) * (ratio(1, a.requests) + ratio(1, b.requests))
 	return ratio(a.errorRatio()-b.errorRatio(), math.Sqrt(variance))
+}
+
+// latencyErrors is the same for two mean latencies. A mean says nothing of its tail, so this assumes
+// a long one: log-normal, with a deviation of four times the mean.
+func latencyErrors(a, b counts) float64 {
+	const squaredDeviation = 16
+	variance := math.Log1p(squaredDeviation * (ratio(1, a.timed) + ratio(1, b.timed)))
+	return ratio(math.Log(ratio(a.figures().Millis, b.figures().Millis)), math.Sqrt(variance))
 }

@@ -13,6 +13,8 @@ const (
 	errorFactor       = 3
 	minStandardErrors = 5
 	minErrors         = 10
+	// minLatencyErrors is lower, as latencyErrors already assumes the worst.
+	minLatencyErrors = 4
 	// maxEvidence is how many readings may add up to a verdict on a service with little traffic.
 	maxEvidence = 30
 	// A caller is blamed if healthyCallerShare of its zone's calls come from callers that see no such errors.
@@ -37,7 +39,7 @@ func (t *Tracker) considerShift(reading *Reading, now time.Time) *Event {
 		return nil
 	}
 	t.evidence.add(latest)
-	compared := t.evidence.compare(suspect.zone)
+	compared := t.compare(&t.evidence, suspect.zone)
 	paused := t.state.Pause != nil && now.Before(t.state.Pause.Until)
 	if t.evidence.readings < confirmations || paused || !t.isProven(&compared, suspect.cause) {
 		return nil
@@ -60,7 +62,7 @@ func (t *Tracker) considerShift(reading *Reading, now time.Time) *Event {
 func (t *Tracker) findSuspect(latest *evidence, callers []Caller) verdict {
 	var slow verdict
 	for _, zone := range latest.zones() {
-		compared := latest.compare(zone)
+		compared := t.compare(latest, zone)
 		switch {
 		case !zone.Nameable() || compared.others.requests == 0:
 		case t.mostPodsFail(&compared) && !t.callerIsToBlame(callers, zone):
@@ -102,7 +104,7 @@ func (t *Tracker) isProven(c *comparison, cause Cause) bool {
 		return false
 	}
 	if cause == Latency {
-		return t.mostPodsAreSlow(c)
+		return t.mostPodsAreSlow(c) && latencyErrors(c.withoutSlowestPod(), c.others) >= minLatencyErrors
 	}
 	rest := c.withoutWorstPod()
 	noChance := rest.errors >= minErrors && standardErrors(rest, c.others) >= minStandardErrors
