@@ -19,19 +19,27 @@ const addressHeader = "pod-address"
 
 // Backends holds a loopback server for each pod. The zero value has none.
 type Backends struct {
+	// Handle, if it is set before the first call, runs in each call. Its error is the call's.
+	Handle func(ctx context.Context, podAddress string) error
+
 	mu        sync.Mutex
 	byAddress map[string]*backend
 }
 
 type backend struct {
 	healthpb.UnimplementedHealthServer
+	all      *Backends
 	address  string
 	listener net.Listener
 	server   *grpc.Server
 }
 
 func (b *backend) Check(ctx context.Context, _ *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
-	return &healthpb.HealthCheckResponse{}, grpc.SetHeader(ctx, metadata.Pairs(addressHeader, b.address))
+	err := grpc.SetHeader(ctx, metadata.Pairs(addressHeader, b.address))
+	if err == nil && b.all.Handle != nil {
+		err = b.all.Handle(ctx, b.address)
+	}
+	return &healthpb.HealthCheckResponse{}, err
 }
 
 // Serve starts a server for each pod address that has none, and cuts off all other servers.
@@ -55,7 +63,7 @@ func (b *Backends) Serve(addresses ...string) error {
 		if err != nil {
 			return err
 		}
-		started := &backend{address: address, listener: listener, server: grpc.NewServer()}
+		started := &backend{all: b, address: address, listener: listener, server: grpc.NewServer()}
 		healthpb.RegisterHealthServer(started.server, started)
 		go func() { _ = started.server.Serve(listener) }()
 		b.byAddress[address] = started

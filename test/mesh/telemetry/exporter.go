@@ -3,7 +3,9 @@ package telemetry
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,11 +54,11 @@ func (e *Exporter) Add(metric string, labels model.LabelSet, amount float64) {
 	e.counters[series] += amount
 }
 
-// Restart forgets all that Add has counted.
-func (e *Exporter) Restart() {
+// Restart forgets what Add has counted in the series that mention some text, as when their proxies restart.
+func (e *Exporter) Restart(mention string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.counters = nil
+	maps.DeleteFunc(e.counters, func(series string, _ float64) bool { return strings.Contains(series, mention) })
 }
 
 // ServeHTTP stamps each sample, so that a late scrape does not bend the rate.

@@ -14,6 +14,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/prometheus/common/model"
 
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
@@ -30,6 +33,11 @@ type Stack struct {
 
 // Start keeps Prometheus's files in dir, and does not wait for it.
 func Start(dir string) (*Stack, error) {
+	return StartScraping(dir, 500*time.Millisecond)
+}
+
+// StartScraping is Start with a choice of scrape interval.
+func StartScraping(dir string, every time.Duration) (*Stack, error) {
 	path, err := controlplane.Tool("prometheus")
 	if err != nil {
 		return nil, err
@@ -44,7 +52,7 @@ func Start(dir string) (*Stack, error) {
 	s.URL, s.CA = front.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}))
 
 	configFile := filepath.Join(dir, "prometheus.yaml")
-	config := fmt.Sprintf("scrape_configs: [{job_name: sidecars, scrape_interval: 500ms, static_configs: [{targets: [%q]}]}]", exporter.Listener.Addr())
+	config := fmt.Sprintf("scrape_configs: [{job_name: sidecars, scrape_interval: %s, static_configs: [{targets: [%q]}]}]", model.Duration(every), exporter.Listener.Addr())
 	if err = os.WriteFile(configFile, []byte(config), 0o600); err == nil {
 		s.Prometheus, err = controlplane.StartProcess(dir, path, []string{
 			"--config.file=" + configFile, "--web.listen-address=" + address, "--storage.tsdb.path=" + filepath.Join(dir, "prometheus"),
