@@ -64,15 +64,3 @@ func (s Source) Wanted(options destinationrule.Options, hasPrometheus bool) Sour
 		return s
 	}
 }
-
-// Best returns the best source that a rule is set up for.
-func Best(options destinationrule.Options, hasPrometheus bool) Source {
-	switch {
-	case hasPrometheus:
-		return FromPrometheus
-	case len(options.CallerSelectors) > 0:
-		return FromCallers
-	default:
-		return FromCPU
-	}
-}
