@@ -32,20 +32,32 @@ var (
 	failedCallSeries = regexp.MustCompile(`(?m)^(apiserver_admission_webhook_(?:rejection|fail_open)_count\{.*\}) `)
 )
 
+// needPrometheus lists the metrics that this site cannot have. TestHealth in test/mesh compares their labels with the manual.
+var needPrometheus = []string{"zonewarden_health_shift_ratio", "zonewarden_health_pods_not_serving", "zonewarden_health_reporting_ratio"}
+
 func testMonitoring(t *testing.T, s *site) {
 	s.exerciseMetrics(t)
 	documented := map[string][]string{}
-	for _, row := range metricRow.FindAllStringSubmatch(manual(t), -1) {
+	for _, row := range metricRow.FindAllStringSubmatch(readRepoFile(t, "docs", "metrics.md"), -1) {
 		documented[row[1]] = slices.Sorted(strings.FieldsSeq(strings.NewReplacer("`", "", ",", "").Replace(row[2])))
 	}
 	queries := monitoringQueries(t)
 	eventually(t, func(ctx context.Context) error {
 		var series []string
 		exported := map[string][]string{}
+		for _, name := range needPrometheus {
+			exported[name] = documented[name]
+			series = append(series, name+"{"+strings.Join(documented[name], `="x", `)+`="x"}`)
+		}
 		for _, replica := range s.release.Replicas() {
 			samples, err := replica.Metrics(ctx)
 			if err != nil {
 				return err
+			}
+			for _, name := range []model.LabelValue{"go_goroutines", "process_resident_memory_bytes"} {
+				if !slices.ContainsFunc(samples, func(sample *model.Sample) bool { return sample.Metric[model.MetricNameLabel] == name }) {
+					return fmt.Errorf("a replica has no %s", name)
+				}
 			}
 			for _, sample := range samples {
 				if name := string(sample.Metric[model.MetricNameLabel]); strings.HasPrefix(name, "zonewarden_") {
@@ -90,6 +102,13 @@ func (s *site) exerciseMetrics(t *testing.T) {
 			return err
 		})
 	}
+
+	// A zone that has no node moves no traffic.
+	s.kubectl(t, "annotate", "mutatingwebhookconfiguration", "zonewarden", "zonewarden.io/drain=eu/unused")
+	t.Cleanup(func() {
+		_, _ = s.Kubectl(context.Background(), "annotate", "mutatingwebhookconfiguration", "zonewarden", "zonewarden.io/drain-")
+	})
+	s.kubectl(t, "annotate", "--namespace", namespace, "destinationrule", "web", "zonewarden.io/drain=eu/a")
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(s.awaitOwnCA(t, nil))

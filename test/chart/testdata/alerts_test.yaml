@@ -88,3 +88,58 @@ tests:
             exp_annotations:
               summary: A DestinationRule in shop sends a zone's traffic where no endpoint is ready.
               description: Calls from that zone fail while other zones are healthy. Run "zonewarden check --cluster" to find the rule.
+
+  - name: a zone that is sick for many services is one alert
+    interval: 1m
+    input_series:
+      - {series: 'zonewarden_health_shift_ratio{namespace="shop",name="web",zone="eu/a",cause="errors"}', values: 0.97x10}
+      - {series: 'zonewarden_health_shift_ratio{namespace="shop",name="cart",zone="eu/a",cause="latency"}', values: 0.75x10}
+      - {series: 'zonewarden_health_shift_ratio{namespace="bank",name="web",zone="eu/a",cause="errors"}', values: 0.97x10}
+    alert_rule_test:
+      - alertname: ZonewardenZoneSick
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, zone: eu/a}
+            exp_annotations:
+              summary: Zone eu/a is failing or slow for 3 service(s).
+              description: Their traffic has moved to other zones, and returns by itself. Run "kubectl get events -A --field-selector reason=ZoneSick" for the figures.
+
+  - name: well balanced services raise nothing
+    interval: 1m
+    input_series:
+      - {series: zonewarden_leader, values: 1x90}
+      - {series: 'zonewarden_balancer_cluster_local_ratio{basis="guess"}', values: 0.9x90}
+      - {series: 'zonewarden_balancer_hottest_load{name="large"}', values: 1.2x20 3x5 1.2x65}
+      - {series: 'zonewarden_balancer_blocked{name="db",reason="Headless"}', values: 1x90}
+      - {series: 'zonewarden_health_pods_not_serving{name="large"}', values: 0x20 2x5 0x65}
+      - {series: zonewarden_health_query_errors_total, values: 0x20 3x70}
+    promql_expr_test:
+      - {expr: 'group by (alertname) (last_over_time(ALERTS{alertstate="firing"}[2h]))', eval_time: 90m, exp_samples: []}
+
+  - name: badly balanced services
+    interval: 1m
+    input_series:
+      - {series: zonewarden_leader, values: 1x90}
+      - {series: 'zonewarden_balancer_cluster_local_ratio{basis="measured"}', values: 0.4x90}
+      - {series: 'zonewarden_balancer_hottest_load{name="web"}', values: 1.8x90}
+      - {series: 'zonewarden_balancer_blocked{name="db",reason="NoRegion"}', values: 1x90}
+      - {series: 'zonewarden_health_pods_not_serving{name="web"}', values: 2x90}
+      - {series: zonewarden_health_query_errors_total, values: 0+6x90}
+    promql_expr_test:
+      - expr: *ever
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="ZonewardenLowLocalShare"}', value: 1}
+          - {labels: '{alertname="ZonewardenHotPods"}', value: 1}
+          - {labels: '{alertname="ZonewardenServicesBlocked"}', value: 1}
+          - {labels: '{alertname="ZonewardenPodsNotServing"}', value: 1}
+          - {labels: '{alertname="ZonewardenPrometheusFailing"}', value: 1}
+
+  - name: a drain is forgotten
+    interval: 5m
+    input_series:
+      - {series: zonewarden_leader, values: 1x300}
+      - {series: 'zonewarden_balancer_drained{name="web",zone="eu/a"}', values: 1x300}
+    promql_expr_test:
+      - {expr: *ever, eval_time: 23h, exp_samples: []}
+      - {expr: *ever, eval_time: 25h, exp_samples: [{labels: '{alertname="ZonewardenZoneDrained"}', value: 1}]}
