@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/gobwas/glob"
 )
 
 // maxFileBytes holds some 20,000 pods as kubectl prints them in JSON.
@@ -36,7 +34,7 @@ type Tree struct {
 	named   []File
 	roots   []string
 	claimed map[string]bool
-	exclude []glob.Glob
+	exclude []*regexp.Regexp
 	kinds   func() *regexp.Regexp
 }
 
@@ -51,13 +49,7 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 	}
 	w := walker{Tree: t, seen: map[string]bool{}}
 	for _, pattern := range r.Exclude {
-		trimmed := strings.TrimSuffix(strings.TrimPrefix(filepath.Clean(pattern), "**/"), "/**")
-		compiled, err := glob.Compile("{**/,}"+trimmed+"{/**,}", '/')
-		if err != nil {
-			w.set.Problems = append(w.set.Problems, Problem{File: pattern, Message: "is not a pattern: " + err.Error()})
-			continue
-		}
-		t.exclude = append(t.exclude, compiled)
+		t.exclude = append(t.exclude, compilePattern(pattern))
 	}
 	for _, path := range paths {
 		w.add(path)
@@ -69,6 +61,14 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 		w.set.Omit("Skipped links that lead nowhere or out of the tree: %s.", few(w.links))
 	}
 	return t, w.set
+}
+
+var wildcards = strings.NewReplacer(`\*\*/`, "(.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]")
+
+// compilePattern matches whole names at any depth of a path. Only ** spans folders.
+func compilePattern(pattern string) *regexp.Regexp {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(pattern), "?"))
+	return regexp.MustCompile("(^|/)" + wildcards.Replace(quoted) + "(/|$)")
 }
 
 func few(names []string) string {
@@ -159,7 +159,9 @@ func (t *Tree) Name(path string) string {
 
 // Excluded reports whether the user asked to leave out a path, spelt as they would.
 func (t *Tree) Excluded(name string) bool {
-	return slices.ContainsFunc(t.exclude, func(pattern glob.Glob) bool { return pattern.Match(filepath.Clean(name)) })
+	return slices.ContainsFunc(t.exclude, func(pattern *regexp.Regexp) bool {
+		return pattern.MatchString(filepath.Clean(name))
+	})
 }
 
 // Claim keeps a file, or all of a folder, from being read as it is.

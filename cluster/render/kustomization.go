@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -53,7 +54,8 @@ func (b *builder) load(folder string) *kustomization {
 		}
 		k := &kustomization{tree: b.tree, folder: folder, file: file, name: b.tree.Name(file)}
 		b.loaded[folder] = k
-		if k.err = yaml.Unmarshal(text, &k.spec); k.err != nil {
+		k.spec, k.err = parseKustomization(text)
+		if k.err != nil {
 			return k
 		}
 		k.readPatches(manifest.Fragment(manifest.Position{File: k.name, Line: 1}, string(text)))
@@ -67,6 +69,19 @@ func (b *builder) load(folder string) *kustomization {
 		return k
 	}
 	return nil
+}
+
+// parseKustomization also takes patches that are bare paths, which kustomize did until version 5.
+func parseKustomization(text []byte) (spec types.Kustomization, err error) {
+	converted, err := yaml.YAMLToJSON(text)
+	if patches := gjson.GetBytes(converted, "patches"); patches.Get("0").Type == gjson.String {
+		converted, _ = sjson.DeleteBytes(converted, "patches")
+		converted, err = sjson.SetRawBytes(converted, "patchesStrategicMerge", []byte(patches.Raw))
+	}
+	if err == nil {
+		err = yaml.Unmarshal(converted, &spec)
+	}
+	return spec, err
 }
 
 // withBases returns the kustomizations that go into this one, in the order in which they apply.

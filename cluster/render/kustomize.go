@@ -59,7 +59,9 @@ func renderKustomizations(tree *manifest.Tree) manifest.Set {
 	}
 	// A base is checked through its overlays, which may supply what it lacks.
 	for _, folder := range slices.Sorted(maps.Keys(found)) {
-		if k := found[folder]; !used[k] || slices.Contains(k.bases, k) {
+		k := found[folder]
+		inCycle := slices.ContainsFunc(k.bases, func(base *kustomization) bool { return slices.Contains(base.withBases(), k) })
+		if !used[k] || inCycle {
 			b.build(k)
 		}
 	}

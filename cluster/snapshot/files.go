@@ -26,7 +26,13 @@ type Workload struct {
 	Source *manifest.Object
 }
 
-// stateKey names an object that the checks read but do not check.
+// State is an object in a file that describes the cluster, such as a Service.
+type State struct {
+	Kind   cluster.Kind
+	Key    cluster.Key
+	Source *manifest.Object
+}
+
 type stateKey struct {
 	kind cluster.Kind
 	key  cluster.Key
@@ -139,9 +145,12 @@ func (s *Snapshot) putState(state map[stateKey]*manifest.Object) {
 		definesHosts := id.kind == cluster.Services || id.kind == cluster.ServiceEntries
 		templated := strings.ContainsAny(object.Name+object.Namespace, "${")
 		s.partial = s.partial || definesHosts && (errs[i] != nil || templated)
-		if errs[i] != nil && object.Named() {
+		switch {
+		case errs[i] == nil:
+			s.State = append(s.State, State{id.kind, id.key, object})
+		case object.Named():
 			s.Problems = append(s.Problems, problemOf(object, errs[i]))
-		} else if errs[i] != nil {
+		default:
 			s.skipped = append(s.skipped, problemOf(object, errs[i]))
 		}
 	}

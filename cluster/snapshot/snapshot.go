@@ -33,7 +33,9 @@ type Snapshot struct {
 	// Rules and Workloads are those of the files, even where two have one name.
 	Rules     []Rule
 	Workloads []Workload
-	Problems  []manifest.Problem
+	// State is what else the files gave the view.
+	State    []State
+	Problems []manifest.Problem
 	// Gaps are the kinds that the user may not list across the cluster.
 	Gaps []live.Gap
 	// Notes say what was left out.

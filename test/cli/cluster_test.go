@@ -5,9 +5,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 
@@ -139,5 +145,26 @@ func TestAFolderAppliedInAnyOrderGivesNoWarning(t *testing.T) {
 			same(t, "", apply(t, namespace, folder))
 			slices.Reverse(rotated)
 		}
+	}
+}
+
+func TestWeightsThatNoBalancerKeeps(t *testing.T) {
+	bare, err := controlplane.Start(t.Context(), controlplane.Options{IstioCRDs: true})
+	must(t, err)
+	defer bare.Stop()
+	written, err := destinationrule.Read(`{"apiVersion": "networking.istio.io/v1", "kind": "DestinationRule", "metadata": {"name": "web"}, "spec": {"host": "*.example.com"}}`)
+	must(t, err)
+	rows := make([]locality.Row, 1)
+	must(t, rows[0].UnmarshalJSON([]byte(`{"from": "*", "to": {"*": 100}}`)))
+	_, err = bare.Apply(t.Context(), weights.Apply(written, weights.Plan{{}: rows}))
+	must(t, err)
+	const warning = "no balancer keeps them"
+	checkLive(t, bare.Kubeconfig, "", "--fail-on", "warn").expect(t, 1, warning)
+
+	for age, want := range map[time.Duration]bool{time.Hour: true, 0: false} {
+		renewed := time.Now().Add(-age).UTC().Format(metav1.RFC3339Micro)
+		_, err = bare.Apply(t.Context(), `{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "zonewarden"}, "spec": {"renewTime": "`+renewed+`"}}`)
+		must(t, err)
+		same(t, want, strings.Contains(checkLive(t, bare.Kubeconfig, "").Stdout, warning))
 	}
 }

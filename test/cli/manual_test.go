@@ -11,7 +11,7 @@ import (
 
 func TestTheManualShowsRealOutput(t *testing.T) {
 	t.Chdir(controlplane.RepoPath())
-	page, err := os.ReadFile("docs/cli.md")
+	page, err := os.ReadFile("docs/check.md")
 	must(t, err)
 	transcripts := regexp.MustCompile("(?s)```console\n\\$ zonewarden ([^\n]*)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	if len(transcripts) == 0 {

@@ -2,7 +2,9 @@
 package check
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/cluster/snapshot"
@@ -10,6 +12,7 @@ import (
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/findings"
 	"github.com/zonewarden/zonewarden/internal/parallel"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
@@ -66,12 +69,20 @@ func (c *checker) checkFiles() {
 		options.Siblings = siblings[w.Namespace]
 		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, options))
 	}))
+	for _, state := range c.State {
+		options := c.options(cmp.Or(state.Key.Namespace, state.Key.Name))
+		found := c.evaluator.State(state.Kind, state.Key, options)
+		c.report.Findings = append(c.report.Findings, inFile(state.Source, found).findings...)
+	}
 }
 
 func (c *checker) checkRule(rule snapshot.Rule) result {
 	var found []policies.Finding
 	for _, finding := range c.evaluator.DestinationRule(rule.Rule, nil, c.options(rule.Namespace)) {
-		if path, written := rule.SourcePath(finding.Path); written {
+		// A guess about a value adds nothing once the value is known to be refused.
+		moot := finding.Severity == policies.Warn && finding.Check != "invalid-value" &&
+			slices.ContainsFunc(rule.Invalid, func(f destinationrule.UnknownField) bool { return f.Path == finding.Path })
+		if path, written := rule.SourcePath(finding.Path); written && !moot {
 			finding.Path = path
 			found = append(found, finding)
 		}

@@ -33,9 +33,9 @@ The status is 0 with no denial, 1 with one, and 2 for bad usage or input that ca
 		"namespace of objects that name none; with no PATH, the one to check")
 	all := command.Flags().BoolP("all-namespaces", "A", false, "with no PATH, check every namespace or fail")
 	values := command.Flags().StringArray("values", nil,
-		"values file for the chart whose folder holds it, or else for all; may be repeated")
+		"values `file` for the chart whose folder holds it, or else for all; may be repeated")
 	exclude := command.Flags().StringArray("exclude", nil,
-		"name or pattern of files and folders to leave out; may be repeated")
+		"name or `pattern` of files and folders to leave out; may be repeated")
 	format := cli.ChoiceFlag(command, "output", "o", "output format", findings.Formats...)
 	failOn := cli.ChoiceFlag(command, "fail-on", "", "mildest severity that gives status 1",
 		string(policies.Deny), string(policies.Warn))

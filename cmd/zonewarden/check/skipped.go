@@ -7,8 +7,8 @@ import (
 
 // losses say what goes without each kind.
 var losses = map[cluster.Kind]string{
-	cluster.Nodes: "zones are unknown, and unknown-locality, uncovered-source, " +
-		"zone-overload and black-hole are skipped",
+	cluster.Nodes: "zones are unknown, and most of unknown-locality, uncovered-source, locality-unlabelled, " +
+		"spread-unschedulable, zone-overload and black-hole are skipped",
 	cluster.Namespaces:       "mode and spread labels may be missed",
 	cluster.MeshConfig:       "Istio's default mesh configuration is assumed",
 	cluster.Pods:             "the pods of a subset may be unknown",
@@ -28,7 +28,7 @@ func (c *checker) noteSkipped() {
 	for _, gap := range c.Gaps {
 		c.note(c.Forbidden(gap) + ", so " + losses[gap.Kind] + ".")
 	}
-	if c.exempt+c.report.Rules+c.report.Deployments+len(c.report.Others)+len(c.Problems) == 0 {
+	if c.exempt+c.report.Rules+c.report.Deployments+len(c.report.Others)+len(c.report.Findings)+len(c.Problems) == 0 {
 		c.note("Found no DestinationRule or Deployment to check.")
 	}
 	if c.exempt > 0 {

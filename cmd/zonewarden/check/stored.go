@@ -35,10 +35,13 @@ func (c *checker) checkStored(ctx context.Context, request Request) error {
 		return err
 	}
 	c.add(parallel.Map(rules, inCluster))
+	for _, state := range sweep.State() {
+		c.report.Findings = append(c.report.Findings, inCluster(state).findings...)
+	}
 	workloads, err := sweep.Workloads(ctx)
 	c.add(parallel.Map(workloads, inCluster))
 	if apierrors.IsForbidden(err) {
-		c.note("You may not list deployments, so spread-missing and spread-ineffective are skipped.")
+		c.note("You may not list deployments or other workloads, so the spread checks may miss some.")
 		return nil
 	}
 	return err

@@ -27,6 +27,9 @@ type Finding struct {
 }
 
 func (f *Finding) object() string {
+	if f.Kind == "Namespace" {
+		return f.Kind + " " + f.Name
+	}
 	return f.Kind + " " + f.Namespace + "/" + f.Name
 }
 

@@ -135,3 +135,28 @@ func TestSARIFAsAnotherReaderSeesIt(t *testing.T) {
 		t.Errorf("the message is %q, want it to end in %q", got, want)
 	}
 }
+
+func TestRepeatsAreGroupedAfterTheDenials(t *testing.T) {
+	var report Report
+	for _, name := range strings.Fields("a b c d e f g") {
+		report.Findings = append(report.Findings, Finding{"spread-missing", policies.Warn, "is not spread.", "spec", "Deployment", "shop", name, "", 0})
+		report.AddChecked("StatefulSet")
+	}
+	report.Findings = append(report.Findings, full.Findings[0], full.Findings[0])
+	report.Sort()
+	want := `./my rules/a#1.yaml:12: deny [weight-sum] DestinationRule shop/reviews
+    spec.x: is 90.
+warn [spread-missing] Deployment shop/a
+warn [spread-missing] Deployment shop/b
+warn [spread-missing] Deployment shop/c
+warn [spread-missing] Deployment shop/d
+warn [spread-missing] Deployment shop/e
+... and 2 more, which -o json lists
+    spec: is not spread.
+
+Checked 0 DestinationRules, 0 Deployments and 7 StatefulSets: 1 denial, 7 warnings.
+`
+	if diff := cmp.Diff(want, written(t, &report, "text", io.Discard)); diff != "" {
+		t.Error(diff)
+	}
+}
