@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -97,10 +96,6 @@ func (o *options) run(command *cobra.Command) (*Report, error) {
 	client, err := o.prometheus.Client(configuration.Balancer.Prometheus)
 	if err != nil {
 		return nil, err
-	}
-	if len(o.files) == 0 {
-		// Most of a cluster's heap stays, so the seldom collection that suits files would multiply it.
-		debug.SetGCPercent(100)
 	}
 	ctx, remarks := command.Context(), command.ErrOrStderr()
 	var taken *snapshot.Snapshot
