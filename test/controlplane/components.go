@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"net"
+	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/discovery"
@@ -108,4 +109,14 @@ func (c *Cluster) startTool(name string, args ...string) (*Process, error) {
 // EtcdURL is for benchmarks that seed more objects than the API server could take in good time.
 func (c *Cluster) EtcdURL() string {
 	return c.etcdURL
+}
+
+// PID returns the process id of a component, such as "kube-scheduler", or 0 if it was not started.
+func (c *Cluster) PID(name string) int {
+	for _, process := range c.processes {
+		if filepath.Base(process.command.Path) == name {
+			return process.PID()
+		}
+	}
+	return 0
 }
