@@ -47,7 +47,7 @@ balancer:
   # How long a better plan must hold before it is written, so that a rollout does not move the weights.
   settle: 30s
   prometheus:
-    # Empty estimates demand from callers' pods or from node CPU, which needs nothing else installed.
+    # Empty estimates demand from the callers' pods, which needs nothing else installed.
     url: ""
     # Paths inside the pod. To take either from a Secret, use prometheusCredentials.
     bearerTokenFile: ""
@@ -65,6 +65,22 @@ balancer:
     serviceLabel: destination_service
     # Narrows the query, for a Prometheus that holds several clusters.
     matchLabels: {}
+  # Moves traffic off pods and zones that are Ready but failing. It needs prometheus.url.
+  health:
+    enabled: true
+    # Two thirds of a scrape interval of 15 s. Three readings in a row then span more than one scrape.
+    interval: 10s
+    # A zone is sick if its errors exceed the other zones' by this many points,
+    errorPercent: 5
+    # or if it is this many times slower, and by at least minLatency.
+    latencyFactor: 2.5
+    minLatency: 10ms
+    # The fewest calls on which to decide.
+    minRequests: 50
+    # How much of its share a sick zone keeps, so that its recovery shows.
+    probePercent: 3
+    # The pause after a shift that did not help. It doubles each time.
+    wait: 10m
 
 server:
   # How long a stopping pod keeps answering, while API servers learn that it has left the Service.

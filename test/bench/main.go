@@ -36,6 +36,7 @@ var suites = []suite{
 	{"solver", nil, solverSuite},
 	{"scale", nil, scaleSuite},
 	{"calm", []string{"loss", "rollout", "jitter"}, calmSuite},
+	{"health", []string{"calls", "noise", "queries"}, healthSuite},
 }
 
 // options are the flags.

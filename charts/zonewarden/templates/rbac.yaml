@@ -49,7 +49,7 @@ rules:
   # The balancer's weights.
   - apiGroups: [networking.istio.io]
     resources: [destinationrules]
-    verbs: [get, list, watch, update]
+    verbs: [get, list, watch, update, patch]
   # Its own user name, by which it tells the balancer's writes from forgeries. Most clusters grant this to everyone.
   - apiGroups: [authentication.k8s.io]
     resources: [selfsubjectreviews]

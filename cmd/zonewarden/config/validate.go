@@ -27,6 +27,7 @@ func (c *Config) validate() field.ErrorList {
 		check(balancer.Child("maxOverloadPercent"), c.Balancer.MaxOverloadPercent, isCap),
 		c.Balancer.Settle.AtLeast(balancer.Child("settle"), 0),
 		c.Balancer.Prometheus.Validate(balancer.Child("prometheus")),
+		c.Balancer.Health.Validate(balancer.Child("health")),
 		check(server.Child("namespace"), c.Server.Namespace, validation.IsDNS1123Label),
 		c.Server.Drain.AtLeast(server.Child("drain"), 0),
 		certificate.LeafLifetime.AtLeast(server.Child("certificate", "leafLifetime"), 10*time.Second),

@@ -21,6 +21,7 @@ import (
 	"github.com/zonewarden/zonewarden/controllers/audit"
 	"github.com/zonewarden/zonewarden/controllers/balancer"
 	"github.com/zonewarden/zonewarden/controllers/generator"
+	"github.com/zonewarden/zonewarden/controllers/health"
 	"github.com/zonewarden/zonewarden/controllers/leader"
 	"github.com/zonewarden/zonewarden/internal/keys"
 )
@@ -67,7 +68,13 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 		Planner: &planner.Planner{View: s.view, Config: s.Config.Balancer, Policies: &s.Config.Config},
 		Client:  client, Events: controller.Events,
 	}
-	work := []leader.Work{controller.Run, rules.Run}
+	// A source of its own gives these Events their own allowance in the spam filter.
+	healthEvents := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: keys.Name + "-health"})
+	healthWatch, err := health.New(*rules.Planner, client, healthEvents)
+	if err != nil {
+		return err
+	}
+	work := []leader.Work{controller.Run, rules.Run, healthWatch.Run}
 	if s.Config.Audit.Enabled {
 		auditor := &audit.Auditor{
 			Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API,
