@@ -37,6 +37,7 @@ var suites = []suite{
 	{"scale", nil, scaleSuite},
 	{"calm", []string{"loss", "rollout", "jitter"}, calmSuite},
 	{"health", []string{"calls", "noise", "queries"}, healthSuite},
+	{"placement", []string{"even", "scheduler"}, placementSuite},
 }
 
 // options are the flags.

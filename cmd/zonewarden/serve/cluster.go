@@ -23,7 +23,9 @@ import (
 	"github.com/zonewarden/zonewarden/controllers/generator"
 	"github.com/zonewarden/zonewarden/controllers/health"
 	"github.com/zonewarden/zonewarden/controllers/leader"
+	"github.com/zonewarden/zonewarden/controllers/placement"
 	"github.com/zonewarden/zonewarden/internal/keys"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 // joinCluster adds all that needs an API server. untilSignal ends when the drain begins.
@@ -75,6 +77,9 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 		return err
 	}
 	work := []leader.Work{controller.Run, rules.Run, healthWatch.Run}
+	if s.Config.Spread.Placement {
+		work = append(work, s.placePods(client.CoreV1(), controller.Events, controller.Prometheus))
+	}
 	if s.Config.Audit.Enabled {
 		auditor := &audit.Auditor{
 			Evaluator: s.webhooks.Evaluator, View: s.view, API: s.API,
@@ -93,4 +98,17 @@ func (s *server) joinCluster(untilSignal context.Context) error {
 		return leader.Campaign(ctx, client.CoordinationV1(), s.Config.Server.Namespace, work...)
 	})
 	return errors.Join(s.Add(watcher), s.Add(self), s.Add(campaign))
+}
+
+// placePods turns the pod webhook on, and returns the leader's part. rates may be nil.
+func (s *server) placePods(
+	api typedcorev1.CoreV1Interface, events record.EventRecorder, rates *demand.Prometheus,
+) leader.Work {
+	placer := &spread.Placer{View: s.view, Policy: s.webhooks.Evaluator.Spread, Unbound: placement.Unbound(api)}
+	if rates != nil {
+		placer.Rates = rates.Rates
+		rates.MoreHosts = placer.DemandHosts
+	}
+	s.webhooks.Placer = placer
+	return (&placement.Controller{Placer: placer, Pods: api, Events: events}).Run
 }
