@@ -15,9 +15,12 @@ exemptable: [distribute-with-outlier-detection]
 excludedNamespaces: [kube-system]
 
 spread:
-  # For Deployments and namespaces with no zonewarden.io/spread label: soft, strict or disabled.
+  # For workloads and namespaces with no zonewarden.io/spread label: soft, strict, demand or disabled.
   # A cluster-wide default must never leave a pod Pending, which strict can.
   mode: soft
+  # Steers each new pod to a zone, and ranks pods so that a scale-down stays even. Without it Zonewarden sees no
+  # pod at admission and may patch none, and constraints alone do not keep zones even.
+  placement: true
   zoneKey: topology.kubernetes.io/zone
   zoneMaxSkew: 1
   # Any constraint turns off the scheduler's own spreading over hosts. These two restore it, with its skew.

@@ -35,9 +35,9 @@ var suites = []suite{
 	{"cli", []string{"check", "files", "growth", "cluster"}, cliSuite},
 	{"solver", nil, solverSuite},
 	{"scale", nil, scaleSuite},
-	{"calm", []string{"loss", "rollout", "jitter"}, calmSuite},
 	{"health", []string{"calls", "noise", "queries"}, healthSuite},
 	{"placement", []string{"even", "scheduler"}, placementSuite},
+	{"calm", []string{"loss", "hang", "rollout", "jitter"}, calmSuite},
 }
 
 // options are the flags.
