@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.1.0-dev)
 IMAGE ?= zonewarden:$(VERSION:v%=%)
 ARCH ?= $(shell go env GOARCH)
-BUILDER ?= $(firstword $(foreach builder,docker podman buildah,$(shell command -v $(builder))))
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 FUZZTIME ?= 20000x
@@ -9,9 +9,15 @@ FUZZTIME ?= 20000x
 TOOLS := $(CURDIR)/.tools/bin
 INSTALL := test/tools/install
 CLUSTER := etcd kube-apiserver kubectl helm
-MODULES := . test/mesh
+MODULES := . test/mesh tools/release
 STAMP := -X github.com/zonewarden/zonewarden/cmd/zonewarden/cli.version=$(VERSION)
 RELEASE_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
+# The image leaves out Helm and kustomize, which would double its size.
+IMAGE_BUILD := $(RELEASE_BUILD) -tags norender
+RELEASE := go run -C tools/release .
+# $(call build_each,PLATFORMS,FOLDER,BUILD)
+build_each = for platform in $(1); do os=$${platform%/*} arch=$${platform\#*/}; \
+	GOOS=$$os GOARCH=$$arch $(3) -o $(2)/zonewarden_$${os}_$$arch ./cmd/zonewarden || exit; done
 UNIT_PACKAGES = $(shell go list ./... | grep -v /test/)
 
 # Named first, so that the other packages run while it waits for leases and certificates.
@@ -23,13 +29,13 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # Tests that run the binary cannot tell Go's test cache about it.
 TEST := go test -count=1 -timeout 30m
 
-.PHONY: help build demo dev test race e2e fuzz bench grid generate lint vuln image dist tools clean
+.PHONY: help build demo dev test race e2e fuzz bench grid generate lint vuln image chart chart-push dist tools clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/zonewarden
-	go build -ldflags '$(STAMP)' -o bin/zonewarden ./cmd/zonewarden
+	go build -tags kustomize_disable_go_plugin_support -ldflags '$(STAMP)' -o bin/zonewarden ./cmd/zonewarden
 
 demo: ## Install the chart on a local API server and apply the examples
 	@$(INSTALL) $(CLUSTER)
@@ -44,10 +50,11 @@ test: ## Run the unit tests under the race detector, then the integration tests
 	@$(INSTALL) $(CLUSTER) kube-controller-manager promtool
 	$(TEST) -race $(UNIT_PACKAGES)
 	$(TEST) $(SLOWEST) ./test/...
+	cd tools/release && $(TEST) ./...
 
 race: ## Run the integration tests against a binary built with the race detector
 	@$(INSTALL) $(CLUSTER) kube-controller-manager promtool
-	go build -race -o bin/zonewarden-race ./cmd/zonewarden
+	go build -race -tags norender -o bin/zonewarden-race ./cmd/zonewarden
 	ZONEWARDEN_BINARY=$(CURDIR)/bin/zonewarden-race $(TEST) ./test/integration ./test/balancing
 
 e2e: ## Test with the real istiod, scheduler, controller manager and Prometheus
@@ -62,7 +69,7 @@ fuzz: ## Run every fuzz test for FUZZTIME, a count (20000x) or a duration
 
 bench: ## Time the binary beside its peers; pass flags in ARGS
 	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager prometheus istioctl
-	$(RELEASE_BUILD) -o bin/zonewarden-release ./cmd/zonewarden
+	$(IMAGE_BUILD) -o bin/zonewarden-release ./cmd/zonewarden
 	ZONEWARDEN_BINARY=$${ZONEWARDEN_BINARY:-$(CURDIR)/bin/zonewarden-release} go run ./test/bench $(ARGS)
 
 grid: ## Score the solver on the KEP-2004 grid; pass flags in ARGS
@@ -71,33 +78,46 @@ grid: ## Score the solver on the KEP-2004 grid; pass flags in ARGS
 generate: ## Rewrite the generated files
 	go generate ./...
 
-lint: ## Run go vet, golangci-lint and helm lint
-	@$(INSTALL) golangci-lint helm
+lint: ## Run go vet, golangci-lint, helm lint and actionlint
+	@$(INSTALL) golangci-lint helm actionlint
 	for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run) || exit; done
 	$(TOOLS)/helm lint --strict charts/zonewarden
+	$(TOOLS)/actionlint
 
 vuln: ## Check the binary's dependencies for known vulnerabilities
 	@$(INSTALL) govulncheck
 	$(TOOLS)/govulncheck ./cmd/...
 
-image: ## Build IMAGE for ARCH with docker, podman or buildah
-	$(if $(BUILDER),,$(error make image needs docker, podman or buildah))
-	GOOS=linux GOARCH=$(ARCH) $(RELEASE_BUILD) -o bin/image/zonewarden ./cmd/zonewarden
-	chmod 755 bin/image/zonewarden
-	$(BUILDER) build --platform linux/$(ARCH) --file Dockerfile --tag $(IMAGE) bin/image
+image: ## Push IMAGE for IMAGE_PLATFORMS, or, if it names no registry, write bin/image.tar for ARCH
+	rm -rf bin/image
+ifeq ($(findstring /,$(IMAGE)),)
+	$(call build_each,linux/$(ARCH),bin/image,$(IMAGE_BUILD))
+	$(RELEASE) save $(IMAGE) $(CURDIR)/bin/image.tar $(CURDIR)/bin/image/*
+else
+	$(call build_each,$(IMAGE_PLATFORMS),bin/image,$(IMAGE_BUILD))
+	$(RELEASE) push $(IMAGE) $(CURDIR)/bin/image/*
+endif
 
-dist: ## Put binaries for PLATFORMS, the packaged chart and checksums in DIST
+chart: ## Package the chart into DIST, with IMAGE's repository as its default
 	@$(INSTALL) helm
-	rm -f $(DIST)/zonewarden[-_]*
-	for platform in $(PLATFORMS); do \
-		os=$${platform%/*} arch=$${platform#*/}; \
-		GOOS=$$os GOARCH=$$arch $(RELEASE_BUILD) -o $(DIST)/zonewarden_$${os}_$$arch ./cmd/zonewarden || exit; \
-	done
-	$(TOOLS)/helm package charts/zonewarden --version $(VERSION:v%=%) --app-version $(VERSION:v%=%) --destination $(DIST)
-	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) zonewarden[-_]* >checksums.txt
+	rm -rf bin/chart && mkdir -p bin && cp -R charts/zonewarden bin/chart
+	image=$(IMAGE); sed "s|^  repository: zonewarden\$$|  repository: $${image%:*}|" charts/zonewarden/values.yaml >bin/chart/values.yaml
+	$(TOOLS)/helm package bin/chart --version $(VERSION:v%=%) --app-version $(VERSION:v%=%) --destination $(DIST)
+
+chart-push: ## Package the chart and push it to CHARTS, such as oci://registry.example.com/charts
+	$(if $(CHARTS),,$(error make chart-push needs CHARTS=oci://REGISTRY/PATH))
+	@$(MAKE) --no-print-directory chart
+	$(TOOLS)/helm push $(DIST)/zonewarden-$(VERSION:v%=%).tgz $(CHARTS) $(PUSH_FLAGS)
+
+dist: ## Put binaries, archives and SBOMs for PLATFORMS, a krew manifest, the chart and checksums in DIST
+	rm -f $(DIST)/zonewarden[-_.]*
+	$(call build_each,$(PLATFORMS),$(DIST),$(RELEASE_BUILD))
+	$(RELEASE) pack $(VERSION) $(CURDIR)/LICENSE $(abspath $(DIST))/zonewarden_*
+	@$(MAKE) --no-print-directory chart
+	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) zonewarden[-_.]* >checksums.txt
 
 tools: ## Install every tool that the tests and benchmarks use into .tools/bin
-	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager golangci-lint prometheus pilot-discovery istioctl promtool
+	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager golangci-lint prometheus pilot-discovery istioctl promtool actionlint
 
 clean: ## Remove what was built and installed
 	[ ! -d .tools ] || chmod -R u+w .tools
