@@ -9,11 +9,15 @@ import (
 	"github.com/zonewarden/zonewarden/internal/jsonread"
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/istio/locality"
 	"github.com/zonewarden/zonewarden/istio/weights"
 	"github.com/zonewarden/zonewarden/policies"
 )
 
 const managedFieldsPointer = "/metadata/managedFields"
+
+// noRule is what a creation replaces.
+var noRule = &destinationrule.Rule{Spec: &locality.Spec{}, Written: &locality.Spec{}}
 
 // mutateRule keeps a balanced rule the user's. Whatever a user's request holds of our weights
 // and mark is taken out, and the stored ones are put back. So a re-apply loses none, and only
@@ -24,7 +28,7 @@ func (w *Webhooks) mutateRule(_ context.Context, request *review) (answer, error
 		return answer{}, err
 	}
 	stored := previous[destinationrule.Rule]{request: request, read: request.readRule}
-	old := cmp.Or(stored.get(), &destinationrule.Rule{})
+	old := cmp.Or(stored.get(), noRule)
 	if stored.err != nil {
 		return answer{}, stored.err
 	}
