@@ -18,9 +18,13 @@ func (v *View) Caveats() []string {
 		caveats = append(caveats, fmt.Sprintf("This is Istio %s, and the model covers %s to %s.",
 			version, meshconfig.Oldest, meshconfig.Newest))
 	}
-	switch without, all := v.NodesWithoutZone(); {
-	case without == 0:
-	case without == all:
+	if wanted := v.missingMeshConfigMap(); wanted != "" {
+		caveats = append(caveats, fmt.Sprintf("istiod keeps the mesh's settings in the ConfigMap %q, which was not read. "+
+			"Set istio.configMap to that name.", wanted))
+	}
+	switch without, all := v.NodesWithoutZone(); without {
+	case 0:
+	case all:
 		caveats = append(caveats, "No node has the label "+locality.ZoneLabel+
 			", so Istio cannot keep calls in a zone, and how many cross one is unknown.")
 	default:

@@ -119,13 +119,18 @@ func isSetTo(variable string, wanted bool) bool {
 	return err == nil && value == wanted
 }
 
-// revision is the one that the ConfigMap is named for. If only other revisions run, it is the last of them by name.
-func (v *View) revision() string {
+// configuredRevision is the one that the mesh's ConfigMap belongs to.
+func (v *View) configuredRevision() string {
 	named, hasSuffix := strings.CutPrefix(v.options.MeshConfigMap, "istio-")
 	if !hasSuffix {
 		named = defaultRevision
 	}
-	named = cmp.Or(v.mesh.labels[destinationrule.RevisionLabel], named)
+	return cmp.Or(v.mesh.labels[destinationrule.RevisionLabel], named)
+}
+
+// revision is the configured one. If only others run, it is the last of them by name.
+func (v *View) revision() string {
+	named := v.configuredRevision()
 	running := ""
 	for _, pod := range v.mesh.istiods {
 		if pod.revision == named {
@@ -134,6 +139,20 @@ func (v *View) revision() string {
 		running = max(running, pod.revision)
 	}
 	return cmp.Or(running, named)
+}
+
+// missingMeshConfigMap names the ConfigMap of the revision that runs, if that is not the configured one.
+func (v *View) missingMeshConfigMap() string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	switch revision := v.revision(); revision {
+	case v.configuredRevision():
+		return ""
+	case defaultRevision:
+		return "istio"
+	default:
+		return "istio-" + revision
+	}
 }
 
 // inRevision reports whether an istiod reads an object with this value of istio.io/rev.

@@ -193,6 +193,7 @@ func TestCaveats(t *testing.T) {
 		"":                                 nil,
 		"has both distribute and failover": {meshConfig(`localityLbSetting: {distribute: [{from: "*", to: {"*": 100}}], failover: [{from: a, to: b}]}`)},
 		"This is Istio 1.24":               {istiodPod("a", "default", "pilot:1.24.0", "")},
+		`the ConfigMap "istio-1-31"`:       {istiodPod("a", "1-31", "pilot:1.31.0", "")},
 		"1 of 3 nodes lack":                {"{kind: Node, metadata: {name: bare}}"},
 		"No node has":                      {"{kind: Node, metadata: {name: a}}", "{kind: Node, metadata: {name: b}}"},
 		"The mesh spans clusters":          {namespaceWith("istio-system", "annotations: {topology.istio.io/controlPlaneClusters: west}")},

@@ -65,35 +65,3 @@ func (e *Endpoints) Label(key string) string {
 	}
 	return labelValue(key, e.Locality, e.Labels)
 }
-
-// NodeCounter says how many nodes of a locality can run callers.
-type NodeCounter interface {
-	WorkingNodes(Locality) int
-}
-
-// maxRankedNodes bounds the nodes for which priorities are worked out one by one, as the work grows with their square.
-const maxRankedNodes = 256
-
-// shareOverNodes routes a caller whose node is not known, taking its pods to be on all nodes of its locality alike.
-func (r *Routing) shareOverNodes(caller *Caller, endpoints []Endpoints, work *workspace, shares []float64) {
-	var nodes []string
-	seen := map[string]bool{"": true}
-	for i := range endpoints {
-		if node := endpoints[i].Label(HostnameLabel); endpoints[i].Locality == caller.Locality && !seen[node] {
-			seen[node] = true
-			nodes = append(nodes, node)
-		}
-	}
-	if len(nodes) > maxRankedNodes && !r.NodeLocal {
-		nodes = nil
-	}
-	total := max(1, len(nodes))
-	if r.nodes != nil {
-		total = max(total, r.nodes.WorkingNodes(caller.Locality))
-	}
-	for _, node := range nodes {
-		r.share(proxy{caller, node}, 1/float64(total), endpoints, work, shares)
-	}
-	// The nodes with no endpoint are all routed alike. No node's name has a space.
-	r.share(proxy{caller, "any other"}, 1-float64(len(nodes))/float64(total), endpoints, work, shares)
-}

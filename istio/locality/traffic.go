@@ -81,8 +81,8 @@ func (r *Routing) Steps(callers, groups int) int {
 		widest = max(widest, len(row.To))
 	}
 	if r.ByPod() {
-		// Each node that has an endpoint is a caller of its own.
-		callers += groups
+		// Most nodes cost one look at their own pods. This allows for a tenth being routed in full.
+		callers = 2*callers + groups/10
 	}
 	return callers*(keys+groups*(perGroup+widest+len(r.Setting.Priority)+len(r.Setting.Failover))) + keys*groups
 }
