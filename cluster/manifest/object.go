@@ -21,6 +21,8 @@ type Object struct {
 	JSON string
 	// Origins are set for a rendered object. Of two that hold a field, the later one wins.
 	Origins []Origin
+	// Build names the chart or the overlay that made the object, and is empty for a plain file's.
+	Build string
 
 	document *Document
 	// prefix is the object's path within its document.

@@ -34,7 +34,7 @@ type Tree struct {
 	named   []File
 	roots   []string
 	claimed map[string]bool
-	exclude []*regexp.Regexp
+	exclude []pattern
 	kinds   func() *regexp.Regexp
 }
 
@@ -48,8 +48,8 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 		})
 	}
 	w := walker{Tree: t, seen: map[string]bool{}}
-	for _, pattern := range r.Exclude {
-		t.exclude = append(t.exclude, compilePattern(pattern))
+	for _, text := range r.Exclude {
+		t.exclude = append(t.exclude, compilePattern(text))
 	}
 	for _, path := range paths {
 		w.add(path)
@@ -65,10 +65,15 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 
 var wildcards = strings.NewReplacer(`\*\*/`, "(.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]")
 
-// compilePattern matches whole names at any depth of a path. Only ** spans folders.
-func compilePattern(pattern string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(pattern), "?"))
-	return regexp.MustCompile("(^|/)" + wildcards.Replace(quoted) + "(/|$)")
+// pattern matches whole names at any depth of a path. Only ** spans folders.
+type pattern struct {
+	*regexp.Regexp
+	startsOutside bool
+}
+
+func compilePattern(text string) pattern {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(text), "?"))
+	return pattern{regexp.MustCompile("(^|/)" + wildcards.Replace(quoted) + "(/|$)"), !filepath.IsLocal(text)}
 }
 
 func few(names []string) string {
@@ -159,8 +164,22 @@ func (t *Tree) Name(path string) string {
 
 // Excluded reports whether the user asked to leave out a path, spelt as they would.
 func (t *Tree) Excluded(name string) bool {
-	return slices.ContainsFunc(t.exclude, func(pattern *regexp.Regexp) bool {
-		return pattern.MatchString(filepath.Clean(name))
+	if len(t.exclude) == 0 {
+		return false
+	}
+	// The folders above a named one, as in /builds/test/repo, count only for a pattern that starts as far out.
+	name = filepath.Clean(name)
+	below := name
+	if !filepath.IsLocal(name) {
+		below = ""
+		for _, folder := range t.named {
+			if within(folder.Path, name) {
+				below, _ = filepath.Rel(folder.Path, name)
+			}
+		}
+	}
+	return slices.ContainsFunc(t.exclude, func(p pattern) bool {
+		return p.MatchString(below) || p.startsOutside && p.MatchString(name)
 	})
 }
 

@@ -211,6 +211,7 @@ func (r *release) parse(output map[string]string, templates map[string]*common.F
 		name := r.nameOf(templates[key])
 		parsed := r.tree.Parse(name, output[key])
 		for _, object := range parsed.Objects {
+			object.Build = r.folder
 			object.Origins = []manifest.Origin{manifest.Template{
 				File: name, Text: string(templates[key].Data), Kind: object.Kind, Values: r.valuesFiles,
 			}}

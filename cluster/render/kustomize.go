@@ -117,7 +117,10 @@ func (b *builder) build(k *kustomization) {
 		return
 	}
 	for _, built := range output.Resources() {
-		b.add(built, k, parts)
+		// Definitions are often most of the text, and no check reads them.
+		if built.GetKind() != "CustomResourceDefinition" {
+			b.add(built, k, parts)
+		}
 	}
 }
 
@@ -158,6 +161,7 @@ func (b *builder) add(built *resource.Resource, k *kustomization, parts []*kusto
 	}
 	set := b.tree.Parse(file, string(text))
 	for _, object := range set.Objects {
+		object.Build = k.folder
 		object.Origins = originsOf(object, sources, parts)
 	}
 	b.set.Add(set)

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -106,11 +108,51 @@ func addInvalid(rule *destinationrule.Rule, source *manifest.Object) []manifest.
 }
 
 func (s *Snapshot) putRules() {
+	// Plain files go first, so that what a build's rule covers can be put back.
+	slices.SortStableFunc(s.Rules, func(a, b Rule) int { return cmp.Compare(a.Source.Build, b.Source.Build) })
+	s.covered = map[cluster.Key]*destinationrule.Rule{}
 	for _, rule := range s.Rules {
+		key := cluster.KeyOf(rule.Rule)
+		stored := s.View.Rule(key)
+		if _, recorded := s.covered[key]; rule.Source.Build != "" && !recorded {
+			s.covered[key] = stored
+		}
 		// Applying a manifest keeps the age of the object, and with it its precedence.
-		if stored := s.View.Rule(cluster.KeyOf(rule.Rule)); stored != nil {
+		if stored != nil {
 			rule.Created = cmp.Or(stored.Created, rule.Created)
 		}
 		s.View.PutRule(rule.Rule)
+	}
+}
+
+// EachBuild visits the plain files' rules, and then each chart's or overlay's, while the view holds
+// no other build's. Two overlays seldom go to one cluster, so their rules must not seem to compete.
+func (s *Snapshot) EachBuild(visit func([]Rule)) {
+	restore := func(key cluster.Key) {
+		if rule := s.covered[key]; rule != nil {
+			s.View.PutRule(rule)
+		} else {
+			s.View.Delete(cluster.DestinationRules, key)
+		}
+	}
+	for key := range s.covered {
+		restore(key)
+	}
+	for rest := s.Rules; len(rest) > 0; {
+		build := rest[0].Source.Build
+		end := sort.Search(len(rest), func(i int) bool { return rest[i].Source.Build > build })
+		rules := rest[:end]
+		rest = rest[end:]
+		if build == "" {
+			visit(rules)
+			continue
+		}
+		for _, rule := range rules {
+			s.View.PutRule(rule.Rule)
+		}
+		visit(rules)
+		for _, rule := range rules {
+			restore(cluster.KeyOf(rule.Rule))
+		}
 	}
 }

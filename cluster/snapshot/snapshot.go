@@ -13,6 +13,7 @@ import (
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/live"
 	"github.com/zonewarden/zonewarden/cluster/manifest"
+	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
 // Sources say where objects come from.
@@ -44,6 +45,8 @@ type Snapshot struct {
 	// skipped are the problems that do not fail a run, and partial is set if Services may be missing.
 	skipped []manifest.Problem
 	partial bool
+	// covered holds what the view had, or nil, under each name that a build's rule took.
+	covered map[cluster.Key]*destinationrule.Rule
 }
 
 // Take fills an empty view. A user who may not read the whole cluster gets what they may of the

@@ -158,7 +158,9 @@ func validateConsistentHash(hash value) {
 		hash.field("minimumRingSize").refuse("cannot stand beside ringHash or maglev. Remove it.")
 	}
 	size := hash.field("maglev").field("tableSize")
-	if hash.has("maglev") && (size.Num >= maglevLimit || !big.NewInt(size.Int()).ProbablyPrime(0)) {
+	// istiod takes 1 for a prime.
+	prime := size.Num == 1 || big.NewInt(size.Int()).ProbablyPrime(0)
+	if hash.has("maglev") && (size.Num >= maglevLimit || !prime) {
 		size.refuse("must be a prime number under %d, such as 65537.", maglevLimit)
 	}
 }
@@ -175,7 +177,8 @@ func validateTLS(tls value, namespace string) {
 		}
 	}
 	mode, credential := tls.Get("mode").Str, tls.field("credentialName")
-	if name, ok := strings.CutPrefix(credential.Str, "configmap://"); ok && !strings.HasPrefix(name, namespace+"/") {
+	reference, isConfigMap := strings.CutPrefix(credential.Str, "configmap://")
+	if owner, name, _ := strings.Cut(reference, "/"); isConfigMap && (owner != namespace || name == "") {
 		credential.refuse("must name a ConfigMap of the rule's namespace, as configmap://%s/NAME.", namespace)
 	}
 	if mode != "SIMPLE" && mode != "MUTUAL" {

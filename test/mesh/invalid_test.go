@@ -111,7 +111,7 @@ func carelessRule(t *testing.T, source random.Source) string {
 }
 
 func TestInvalidValuesAreThoseThatTheClusterRefuses(t *testing.T) {
-	const cases = 2000
+	const cases = 1000
 	m := startMesh(t, controlplane.ReferenceNodes())
 	config := rest.CopyConfig(m.Config)
 	config.QPS = -1

@@ -59,14 +59,16 @@ type checker struct {
 
 // checkFiles takes each object as a new one, so that a fault stays a denial until it is mended.
 func (c *checker) checkFiles() {
-	c.add(parallel.Map(c.Rules, c.checkRule))
-	siblings := map[string][]*workload.Workload{}
+	c.EachBuild(func(rules []snapshot.Rule) { c.add(parallel.Map(rules, c.checkRule)) })
+	type group struct{ build, namespace string }
+	siblings := map[group][]*workload.Workload{}
 	for _, w := range c.Workloads {
-		siblings[w.Namespace] = append(siblings[w.Namespace], w.Workload)
+		key := group{w.Source.Build, w.Namespace}
+		siblings[key] = append(siblings[key], w.Workload)
 	}
 	c.add(parallel.Map(c.Workloads, func(w snapshot.Workload) result {
 		options := c.options(w.Namespace)
-		options.Siblings = siblings[w.Namespace]
+		options.Siblings = siblings[group{w.Source.Build, w.Namespace}]
 		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, options))
 	}))
 	for _, state := range c.State {

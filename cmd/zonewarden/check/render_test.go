@@ -115,6 +115,12 @@ func TestKustomizations(t *testing.T) {
 		"a base's fault is said once": {
 			inertBase.with(overlay("")).with(tree{"dev/kustomization.yaml": "bases: [../base]"}), []string{inBase, "rules: 2"},
 		},
+		"overlays do not compete, but the rules of one do": {
+			base.with(overlay("namePrefix: prod-")).with(tree{
+				"base/rule.yaml": rule("name: a", failover), "dev/kustomization.yaml": "resources: [../base, more.yaml]", "dev/more.yaml": rule("name: b", failover),
+			}),
+			[]string{"dev/more.yaml:1 warn shadowed-rule", "rules: 3"},
+		},
 		"an overlay mends its base": {
 			inertBase.with(overlay("patches: [{path: p.yaml}]")).with(tree{"prod/p.yaml": ruleHead + "  trafficPolicy: {outlierDetection: {maxEjectionPercent: 100}}"}),
 			[]string{"rules: 1"},

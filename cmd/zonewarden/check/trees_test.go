@@ -175,5 +175,7 @@ func TestExclude(t *testing.T) {
 	for _, pattern := range []string{"test", "apps/test/", "./apps", "b.*", "**/test/**", "apps/**/b.yaml", "*/test"} {
 		expect(t, outline(t, snapshot.Sources{Paths: []string{"."}, Exclude: []string{pattern}}), "rules: 1")
 	}
+	expect(t, outline(t, snapshot.Sources{Paths: []string{"../tree"}, Exclude: []string{"tree"}}), "../tree/apps/test/old/b.yaml:8 deny", "rules: 2")
+	expect(t, outline(t, snapshot.Sources{Paths: []string{"../tree"}, Exclude: []string{"../tree/apps"}}), "rules: 1")
 	expect(t, outline(t, snapshot.Sources{Paths: []string{"."}, Exclude: []string{"est"}}), "apps/test/old/b.yaml:8 deny", "rules: 2")
 }
