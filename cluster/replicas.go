@@ -154,6 +154,25 @@ type Replicas struct {
 	Reserved []Slot
 }
 
+// Owner is Replicas without Pods and Reserved. room is how many more pods the owner wants than those.
+func (v *View) Owner(key OwnerKey) (replicas Replicas, room int, known bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	group := v.replicas.groups[key]
+	if group == nil || group.owner == nil {
+		return Replicas{}, 0, false
+	}
+	replicas = v.replicas.head(group)
+	return replicas, group.owner.Replicas - len(group.pods) - len(group.reserved), true
+}
+
+// head also drops the reservations that have expired.
+func (index *replicaIndex) head(group *replicaGroup) Replicas {
+	now := time.Now()
+	group.reserved = slices.DeleteFunc(group.reserved, func(r reservation) bool { return now.After(r.expires) })
+	return Replicas{Key: group.key, Owner: group.owner, SpreadLabel: index.spreadLabel(group.owner)}
+}
+
 // Replicas returns false for an owner that is unknown, wants no pods, or belongs to no workload.
 func (v *View) Replicas(key OwnerKey) (Replicas, bool) {
 	v.mu.Lock()
@@ -162,8 +181,8 @@ func (v *View) Replicas(key OwnerKey) (Replicas, bool) {
 	if group == nil || group.owner == nil {
 		return Replicas{}, false
 	}
-	replicas := Replicas{Key: group.key, Owner: group.owner, SpreadLabel: v.replicas.spreadLabel(group.owner)}
-	replicas.Pods = make([]Replica, 0, len(group.pods)+len(group.reserved))
+	replicas := v.replicas.head(group)
+	replicas.Pods = make([]Replica, 0, len(group.pods))
 	for name, kept := range group.pods {
 		slot := kept.slot.Value()
 		pod := Replica{
@@ -175,8 +194,6 @@ func (v *View) Replicas(key OwnerKey) (Replicas, bool) {
 		}
 		replicas.Pods = append(replicas.Pods, pod)
 	}
-	now := time.Now()
-	group.reserved = slices.DeleteFunc(group.reserved, func(r reservation) bool { return now.After(r.expires) })
 	for _, r := range group.reserved {
 		replicas.Reserved = append(replicas.Reserved, r.slot)
 	}

@@ -146,7 +146,7 @@ func (p *Placer) DemandHosts() []string {
 		if mode, _ := p.policy(key.Namespace).mode(label); mode != Demand {
 			continue
 		}
-		if replicas, known := p.View.Replicas(key); known {
+		if replicas, _, known := p.View.Owner(key); known {
 			hosts = append(hosts, p.View.HostsSelecting(key.Namespace, replicas.Template().PodLabels())...)
 		}
 	}

@@ -110,9 +110,8 @@ func (p *Placer) Place(ctx context.Context, namespace string, pod *workload.Pod,
 func (p *Placer) awaitRoom(ctx context.Context, key cluster.OwnerKey) (cluster.Replicas, bool) {
 	deadline := time.Now().Add(catchUp)
 	for {
-		replicas, known := p.View.Replicas(key)
-		hasRoom := known && len(replicas.Pods)+len(replicas.Reserved) < replicas.Replicas
-		if hasRoom || time.Now().After(deadline) || ctx.Err() != nil {
+		replicas, room, known := p.View.Owner(key)
+		if room > 0 || time.Now().After(deadline) || ctx.Err() != nil {
 			return replicas, known
 		}
 		time.Sleep(catchUpStep)
@@ -125,19 +124,19 @@ func (p *Placer) allUnbound(ctx context.Context, namespace string, claims []stri
 	})
 }
 
-// slotFor returns a pod's slot, and how many pods its zone is to have.
+// slotFor returns a pod's slot, and how many pods its zone is to have. It fills in the owner's pods.
 func (p *Placer) slotFor(
 	replicas *cluster.Replicas, name string, nodes map[string]int, strides map[string]int32, dryRun bool,
 ) (slot cluster.Slot, target int) {
+	p.reserving.Lock()
+	defer p.reserving.Unlock()
+	if latest, known := p.View.Replicas(replicas.Key); known {
+		*replicas = latest
+	}
 	if replicas.Key.Kind == cluster.StatefulSets {
 		return ordinalSlot(replicas, name, nodes, strides)
 	}
 	l := newLadder(replicas.Key.Name, nodes, strides)
-	p.reserving.Lock()
-	defer p.reserving.Unlock()
-	if latest, known := p.View.Replicas(replicas.Key); known {
-		replicas = &latest
-	}
 	// With no room left, the reservations are for pods that were refused, so the oldest is used again.
 	if excess := len(replicas.Pods) + len(replicas.Reserved) + 1 - replicas.Replicas; excess > 0 {
 		replicas.Reserved = replicas.Reserved[min(excess, len(replicas.Reserved)):]

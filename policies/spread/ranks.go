@@ -42,7 +42,7 @@ func (p *Placer) Rank(replicas *cluster.Replicas) Ranking {
 				ranking.Changes = append(ranking.Changes, Change{Pod: pod})
 			}
 		}
-	case len(replicas.Pods) > 1:
+	default:
 		ranking.Changes = ladder{strides: strides}.rerank(replicas.Pods)
 	}
 	if plan.ours && !plan.template.PrefersNodes() && !replicas.HasClaimTemplates {
@@ -73,8 +73,8 @@ func (l ladder) rerank(pods []cluster.Replica) []Change {
 			byZone[pod.Zone] = append(byZone[pod.Zone], pod)
 		}
 	}
-	// Costs could only overrule the ReplicaSet's own order, which is already by pods on a node.
-	if _, zoneless := byZone[""]; zoneless && len(byZone) == 1 {
+	// Within one zone, the ReplicaSet's own order is as good and takes no writes.
+	if len(byZone) == 1 && !slices.ContainsFunc(pods, func(pod cluster.Replica) bool { return pod.Cost != 0 }) {
 		return nil
 	}
 	var changes []Change

@@ -120,3 +120,12 @@ func (c *Cluster) PID(name string) int {
 	}
 	return 0
 }
+
+// StartScheduling does later what Options.Scheduler and Options.Controllers do at the start, but
+// runs only the controllers that a Deployment needs.
+func (c *Cluster) StartScheduling() error {
+	if err := c.startComponent("kube-scheduler"); err != nil {
+		return err
+	}
+	return c.startComponent("kube-controller-manager", "--controllers=deployment,replicaset")
+}
