@@ -3,9 +3,10 @@ package policies
 import "github.com/zonewarden/zonewarden/istio/locality"
 
 var ambientIgnored = Check{
-	ID:           "ambient-ignored",
-	Default:      Warn,
-	Summary:      "A rule asks for locality, but its service is in ambient mode with no waypoint, and ztunnel reads no rule.",
+	ID:      "ambient-ignored",
+	Default: Warn,
+	Summary: "A rule asks for locality, but its service is in ambient mode with no waypoint, " +
+		"and ztunnel reads no rule.",
 	NeedsCluster: true,
 	onRule:       checkAmbientIgnored,
 }

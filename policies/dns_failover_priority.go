@@ -3,9 +3,10 @@ package policies
 import "github.com/zonewarden/zonewarden/istio/locality"
 
 var dnsFailoverPriority = Check{
-	ID:           "dns-failover-priority",
-	Default:      Deny,
-	Summary:      "failoverPriority applies to a DNS ServiceEntry with several localities, which crashes istiod from 1.30.",
+	ID:      "dns-failover-priority",
+	Default: Deny,
+	Summary: "failoverPriority applies to a DNS ServiceEntry with several localities, which " +
+		"crashes istiod from 1.30.",
 	NeedsCluster: true,
 	onRule:       checkDNSFailoverPriority,
 }

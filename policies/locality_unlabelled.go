@@ -7,9 +7,10 @@ import (
 )
 
 var localityUnlabelled = Check{
-	ID:           "locality-unlabelled",
-	Default:      Warn,
-	Summary:      "A rule or its Service asks for locality, but the nodes, or some that run the service's pods, have no zone.",
+	ID:      "locality-unlabelled",
+	Default: Warn,
+	Summary: "A rule or its Service asks for locality, but the nodes, or some that run the " +
+		"service's pods, have no zone.",
 	NeedsCluster: true,
 	onRule:       checkLocalityUnlabelled,
 }

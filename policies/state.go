@@ -21,7 +21,8 @@ func (e *Evaluator) State(kind cluster.Kind, key cluster.Key, options Options) [
 	if kind == cluster.Namespaces {
 		namespace = key.Name
 		s.labels = e.state.NamespaceLabels(namespace)
-	} else if kind == cluster.Services {
+	}
+	if kind == cluster.Services {
 		metadata := e.state.ServiceMetadata(key)
 		s.labels, s.annotations = metadata.Labels, metadata.Annotations
 	}

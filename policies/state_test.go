@@ -17,8 +17,8 @@ func TestStoredObjects(t *testing.T) {
 			namespaceWith("zonewarden.io/mode: warn, zonewarden.io/spread: strict, zonewarden.io/balance: enabled"),
 			service("shop", "labels: {zonewarden.io/balance: disabled}, annotations: {zonewarden.io/standby: none}"), mesh("{}"),
 		}},
-		"a Namespace": {state: []string{namespaceWith("zonewarden.io/mode: wran, zonewarden.io/spred: soft")}, want: []string{
-			`warn [unknown-annotation] metadata.labels["zonewarden.io/spred"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/spread"?`,
+		"a Namespace": {state: []string{namespaceWith("zonewarden.io/mode: wran, zonewarden.io/spreads: soft")}, want: []string{
+			`warn [unknown-annotation] metadata.labels["zonewarden.io/spreads"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/spread"?`,
 			`warn [unknown-annotation] metadata.labels["zonewarden.io/mode"]: "wran" has no effect. Write enforce, warn or disabled.`,
 		}},
 		"a Service": {state: []string{service("shop", "annotations: {zonewarden.io/balance: enabled}")}, want: []string{

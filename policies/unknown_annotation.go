@@ -202,7 +202,11 @@ func checkCallers(s *ruleSubject) (found findings) {
 	for _, callers := range options.CallerSelectors {
 		// An answer to a tenant must not tell which pods other namespaces have.
 		hidden := s.old != nil && callers.Namespace != s.object.Namespace
-		if !hidden && len(s.state.ReadyPods(callers.Namespace, callers.Selector)) == 0 {
+		// Files, and a user with narrow rights, may show no pod of a namespace at all.
+		if hidden || len(s.state.ReadyPods(callers.Namespace, labels.Everything())) == 0 {
+			continue
+		}
+		if len(s.state.ReadyPods(callers.Namespace, callers.Selector)) == 0 {
 			found.add(Fault{Subject: callers.String(), With: keys.Callers}, annotationPath(keys.Callers),
 				`%s matches no ready pod, so it adds nothing to demand. Correct it; for pods elsewhere, write "namespace:" first.`,
 				quote(callers.String()))

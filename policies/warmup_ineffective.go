@@ -8,9 +8,10 @@ import (
 )
 
 var warmupIneffective = Check{
-	ID:           "warmup-ineffective",
-	Default:      Warn,
-	Summary:      "warmup is set, but a zone has one pod. Envoy picks the zone first, so that pod gets its full load at once.",
+	ID:      "warmup-ineffective",
+	Default: Warn,
+	Summary: "warmup is set, but a zone has one pod. Envoy picks the zone first, so that pod " +
+		"gets its full load at once.",
 	NeedsCluster: true,
 	onRule:       checkWarmupIneffective,
 }

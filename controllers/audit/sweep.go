@@ -88,7 +88,8 @@ func (s Sweep) State() []Result {
 			continue
 		}
 		// A Namespace's Events are kept in it.
-		check(cluster.Namespaces, cluster.Key{Name: namespace}, corev1.ObjectReference{Kind: "Namespace", Namespace: namespace})
+		itself := corev1.ObjectReference{Kind: "Namespace", Namespace: namespace}
+		check(cluster.Namespaces, cluster.Key{Name: namespace}, itself)
 		for _, key := range s.View.ServiceKeys(namespace) {
 			uid := s.View.ServiceMetadata(key).UID
 			check(cluster.Services, key, corev1.ObjectReference{Kind: "Service", Namespace: namespace, UID: uid})

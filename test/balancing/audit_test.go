@@ -45,7 +45,7 @@ func TestAuditReportsWhatWasAdmittedBefore(t *testing.T) {
 		}
 		return nil
 	})
-	s.kubectl("create", "deployment", "web", "--image=web")
+	s.kubectl("create", "deployment", "web", "--image=web", "--replicas=2")
 	s.kubectl("label", "namespace", s.namespace, "zonewarden.io/mode-")
 
 	s.awaitEvent("WeightSum", "total 90")

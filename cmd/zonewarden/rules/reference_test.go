@@ -31,7 +31,8 @@ func TestEveryRuleHasAFailingAndAFixedExample(t *testing.T) {
 					t.Errorf("(-want +got):\n%s\n%s", diff, example)
 				}
 			}
-			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), fmt.Sprintf("Message:\n\n    %.4s", entry.Message)) {
+			message := fmt.Sprintf("Message:\n\n    %.4s", entry.Message)
+			if !strings.Contains(List(entries, false), entry.ID) || !strings.Contains(entry.Text(terminal.Palette(false)), message) {
 				t.Errorf("is not shown in full:\n%s", entry.Text(false))
 			}
 		})
