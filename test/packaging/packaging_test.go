@@ -28,9 +28,16 @@ func TestOutsideTheCheckout(t *testing.T) {
 		binary := filepath.Join(dist, "zonewarden_"+runtime.GOOS+"_"+runtime.GOARCH)
 
 		checksums := string(read(t, filepath.Join(dist, "checksums.txt")))
-		for _, file := range []string{chart, binary} {
+		archive, sbom, krew := binary+".tar.gz", binary+".cdx.json", filepath.Join(dist, "zonewarden.yaml")
+		for _, file := range []string{chart, binary, archive, sbom, krew} {
 			contains(t, checksums, fmt.Sprintf("%x  %s\n", sha256.Sum256(read(t, file)), filepath.Base(file)))
 		}
+		contains(t, string(read(t, krew)), fmt.Sprintf("/v1.2.3/%s\n    sha256: \"%x\"", filepath.Base(archive), sha256.Sum256(read(t, archive))))
+		contains(t, string(read(t, sbom)), `"purl": "pkg:golang/k8s.io/client-go@v0.`)
+		unpacked := t.TempDir()
+		run(t, unpacked, "tar", "xzf", archive)
+		contains(t, string(read(t, filepath.Join(unpacked, "LICENSE"))), "Apache License")
+		binary = filepath.Join(unpacked, "zonewarden")
 		contains(t, run(t, dist, binary, "version"), "v1.2.3")
 		rendered, err := cluster.Helm(t.Context(), "template", chart)
 		must(t, err)
