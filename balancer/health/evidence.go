@@ -156,20 +156,13 @@ func (e *evidence) zones() []locality.Locality {
 	return zones
 }
 
-func (t *Tracker) compare(e *evidence, zone locality.Locality) comparison {
+// compare counts the zone's own unanswered calls only if asked to.
+func (e *evidence) compare(zone locality.Locality, withUnanswered bool) comparison {
 	c := comparison{pods: make([]counts, 0, len(e.pods)), others: failed(e.stray)}
-	culprit, unanswered := e.findUnreachedPod(zone)
-	// A probe has too few calls to tell.
-	if t.isLeft(zone) {
-		culprit = nil
-	}
 	for i := range e.pods {
 		pod := &e.pods[i]
 		calls := pod.counts
-		switch {
-		case pod == culprit:
-			calls.add(failed(unanswered))
-		case culprit == nil || pod.zone != zone:
+		if withUnanswered || pod.zone != zone {
 			calls.add(failed(pod.unanswered))
 		}
 		if pod.zone == zone {
@@ -182,25 +175,21 @@ func (t *Tracker) compare(e *evidence, zone locality.Locality) comparison {
 	return c
 }
 
-// findUnreachedPod returns the one pod that could account for all of a zone's unanswered calls, or nil.
-// A caller does not say which pod it tried, but a pod that calls did not reach reports fewer than its peers.
-func (e *evidence) findUnreachedPod(zone locality.Locality) (quietest *podCounts, unanswered float64) {
+// onePodIsUnreached reports whether one pod could account for a zone's unanswered calls, give or take
+// some standard errors. A caller does not say which pod it tried, but a pod that calls did not reach
+// reports fewer than its peers.
+func (e *evidence) onePodIsUnreached(zone locality.Locality, standardErrors float64) bool {
+	var unanswered, busiest, mostLacking float64
+	leastLacking := math.Inf(1)
 	for i := range e.pods {
 		if pod := &e.pods[i]; pod.zone == zone {
 			unanswered += pod.unanswered
-			if quietest == nil || pod.lacks > quietest.lacks {
-				quietest = pod
-			}
+			busiest = max(busiest, pod.requests)
+			leastLacking, mostLacking = min(leastLacking, pod.lacks), max(mostLacking, pod.lacks)
 		}
 	}
-	if quietest == nil {
-		return nil, 0
-	}
-	chance := 2 * math.Sqrt(2*(quietest.requests+quietest.lacks))
-	if unanswered > 2*quietest.lacks+chance {
-		return nil, 0
-	}
-	return quietest, unanswered
+	// Twice the shortfall allows for a pod that is scraped later than its callers.
+	return unanswered <= 2*(mostLacking-leastLacking)+standardErrors*math.Sqrt(2*busiest)
 }
 
 // withoutWorstPod is the zone's counts, less the pod with the most errors.

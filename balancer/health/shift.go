@@ -128,7 +128,7 @@ func (t *Tracker) continueShift(reading *Reading, now time.Time) *Event {
 	if t.evidence.readings < confirmations {
 		return nil
 	}
-	compared := t.compare(&t.evidence, shift.Zone)
+	compared := t.evidence.compare(shift.Zone, true)
 	if t.hasFollowed(compared.others) {
 		return t.putBack(compared.others.figures(), now)
 	}

@@ -39,7 +39,8 @@ func (t *Tracker) considerShift(reading *Reading, now time.Time) *Event {
 		return nil
 	}
 	t.evidence.add(latest)
-	compared := t.compare(&t.evidence, suspect.zone)
+	onePod := t.evidence.onePodIsUnreached(suspect.zone, 2) || latest.onePodIsUnreached(suspect.zone, 0)
+	compared := t.evidence.compare(suspect.zone, !onePod)
 	paused := t.state.Pause != nil && now.Before(t.state.Pause.Until)
 	if t.evidence.readings < confirmations || paused || !t.isProven(&compared, suspect.cause) {
 		return nil
@@ -62,7 +63,7 @@ func (t *Tracker) considerShift(reading *Reading, now time.Time) *Event {
 func (t *Tracker) findSuspect(latest *evidence, callers []Caller) verdict {
 	var slow verdict
 	for _, zone := range latest.zones() {
-		compared := t.compare(latest, zone)
+		compared := latest.compare(zone, true)
 		switch {
 		case !zone.Nameable() || compared.others.requests == 0:
 		case t.mostPodsFail(&compared) && !t.callerIsToBlame(callers, zone):
@@ -108,7 +109,7 @@ func (t *Tracker) isProven(c *comparison, cause Cause) bool {
 	}
 	rest := c.withoutWorstPod()
 	noChance := rest.errors >= minErrors && standardErrors(rest, c.others) >= minStandardErrors
-	return noChance && t.failsMore(rest, c.others, 1)
+	return noChance && t.failsMore(rest, c.others, 1) && t.mostPodsFail(c)
 }
 
 // callerIsToBlame reports whether some of a zone's callers see its errors and others do not.

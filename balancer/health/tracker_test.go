@@ -65,6 +65,18 @@ func TestASickZoneIsLeftAndComesBackInSteps(t *testing.T) {
 	}
 }
 
+func TestAQuietServiceTakesMoreReadings(t *testing.T) {
+	for _, bad := range []fate{failsAFifth, {unanswered: 0.2, millis: 20}, {millis: 100}} {
+		eachSeed(t, 15, []int{4, 4, 4}, func(w *world) error {
+			w.fate = inZoneA(bad)
+			if took := w.runUntil(5*time.Minute, shifted); took > 5*time.Minute {
+				return fmt.Errorf("no shift for %+v", bad)
+			}
+			return nil
+		})
+	}
+}
+
 func TestAQuietServiceComesBackInFiveMinutesToo(t *testing.T) {
 	eachSeed(t, 20, []int{3, 3, 3}, func(w *world) error {
 		if err := w.sicken(fate{errors: 0.4, millis: 20}); err != nil {

@@ -153,7 +153,7 @@ func (c *Controller) publish(ctx context.Context, w *watch) {
 		}
 		c.events.Event(rule, kind, event.Reason, event.Message)
 		log.FromContext(ctx).Info("Health has changed",
-			"rule", cluster.KeyOf(w.rule), "reason", event.Reason, "message", event.Message)
+			"rule", cluster.KeyOf(w.rule).String(), "reason", event.Reason, "message", event.Message)
 	}
 	w.unreported = nil
 }
@@ -177,7 +177,7 @@ func (c *Controller) annotate(ctx context.Context, rule *destinationrule.Rule, v
 		Body([]byte(`{"metadata":{"annotations":` + string(encoded) + `}}`)).Do(ctx).Error()
 	if err != nil && ctx.Err() == nil && !apierrors.IsNotFound(err) {
 		writeErrors.Inc()
-		log.FromContext(ctx).Error(err, "Could not record health on a rule; will retry", "rule", cluster.KeyOf(rule))
+		log.FromContext(ctx).Error(err, "Could not record a rule's health", "rule", cluster.KeyOf(rule).String())
 	}
 	return err == nil
 }
