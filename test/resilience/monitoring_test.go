@@ -17,51 +17,89 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/model"
 	"github.com/tidwall/gjson"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	_ "github.com/zonewarden/zonewarden/cmd/zonewarden/serve" // It registers the metrics.
 	"github.com/zonewarden/zonewarden/test/controlplane"
 )
 
 var (
-	alertSelector = regexp.MustCompile(`(zonewarden|apiserver)_\w+(\{[^}]*\})?`)
-	histogramPart = regexp.MustCompile(`_(bucket|count|sum)$`)
-	legendLabel   = regexp.MustCompile(`\{\{(\w+)\}\}`)
-	metricRow     = regexp.MustCompile("(?m)^\\| `(zonewarden_\\w+)` \\|([^|]*)\\|")
+	alertSelector   = regexp.MustCompile(`(zonewarden|apiserver)_\w+(\{[^}]*\})?`)
+	histogramPart   = regexp.MustCompile(`_(bucket|count|sum)$`)
+	legendLabel     = regexp.MustCompile(`\{\{(\w+)\}\}`)
+	metricRow       = regexp.MustCompile("(?m)^\\| `(zonewarden_\\w+)` \\|([^|]*)\\|")
+	alertName       = regexp.MustCompile(`Zonewarden[A-Z]\w+`)
+	describedMetric = regexp.MustCompile(`fqName: "(zonewarden_\w+)".*variableLabels: \{(.*?)\}`)
+	runtimeMetrics  = []string{"go_goroutines", "process_resident_memory_bytes"}
 	// The API server has these since the outage in the step before.
 	failedCallSeries = regexp.MustCompile(`(?m)^(apiserver_admission_webhook_(?:rejection|fail_open)_count\{.*\}) `)
 )
 
-// needPrometheus lists the metrics that this site cannot have. TestHealth in test/mesh compares their labels with the manual.
-var needPrometheus = []string{"zonewarden_health_shift_ratio", "zonewarden_health_pods_not_serving", "zonewarden_health_reporting_ratio"}
+// documentedMetrics returns each metric's sorted labels.
+func documentedMetrics(t *testing.T) map[string][]string {
+	documented := map[string][]string{}
+	for _, row := range metricRow.FindAllStringSubmatch(readRepoFile(t, "docs", "metrics.md"), -1) {
+		documented[row[1]] = splitLabels(row[2])
+	}
+	return documented
+}
+
+func splitLabels(text string) []string {
+	return slices.Sorted(strings.FieldsSeq(strings.NewReplacer("`", "", ",", " ").Replace(text)))
+}
+
+// The registry also knows the metrics that have no series until something has happened.
+func TestTheManualListsEveryMetricAndAlert(t *testing.T) {
+	descriptions := make(chan *prometheus.Desc, 1000)
+	metrics.Registry.(prometheus.Collector).Describe(descriptions)
+	close(descriptions)
+	registered := map[string][]string{}
+	for description := range descriptions {
+		if match := describedMetric.FindStringSubmatch(description.String()); match != nil {
+			registered[match[1]] = splitLabels(match[2])
+		}
+	}
+	if diff := cmp.Diff(documentedMetrics(t), registered); diff != "" {
+		t.Errorf("the manual's metrics (-) differ from the server's (+):\n%s", diff)
+	}
+	alertsIn := func(path ...string) []string {
+		return slices.Sorted(slices.Values(alertName.FindAllString(readRepoFile(t, path...), -1)))
+	}
+	if diff := cmp.Diff(alertsIn("docs", "metrics.md"), alertsIn("charts", "zonewarden", "files", "alerts.yaml")); diff != "" {
+		t.Errorf("the manual's alerts (-) differ from the chart's (+):\n%s", diff)
+	}
+}
+
+// onlyAfterAnEvent matches the metrics that have no series on this site, which has no Prometheus, drain or placement.
+var onlyAfterAnEvent = regexp.MustCompile(`^zonewarden_(health_(shift|pods|reporting)|placement_|\w+_drained$)`)
 
 func testMonitoring(t *testing.T, s *site) {
 	s.exerciseMetrics(t)
-	documented := map[string][]string{}
-	for _, row := range metricRow.FindAllStringSubmatch(readRepoFile(t, "docs", "metrics.md"), -1) {
-		documented[row[1]] = slices.Sorted(strings.FieldsSeq(strings.NewReplacer("`", "", ",", "").Replace(row[2])))
-	}
+	documented := documentedMetrics(t)
 	queries := monitoringQueries(t)
 	eventually(t, func(ctx context.Context) error {
 		var series []string
 		exported := map[string][]string{}
-		for _, name := range needPrometheus {
-			exported[name] = documented[name]
-			series = append(series, name+"{"+strings.Join(documented[name], `="x", `)+`="x"}`)
+		for name, labels := range documented {
+			if onlyAfterAnEvent.MatchString(name) {
+				exported[name] = labels
+				series = append(series, name+"{"+strings.Join(labels, `="x", `)+`="x"}`)
+			}
 		}
 		for _, replica := range s.release.Replicas() {
 			samples, err := replica.Metrics(ctx)
 			if err != nil {
 				return err
 			}
-			for _, name := range []model.LabelValue{"go_goroutines", "process_resident_memory_bytes"} {
-				if !slices.ContainsFunc(samples, func(sample *model.Sample) bool { return sample.Metric[model.MetricNameLabel] == name }) {
-					return fmt.Errorf("a replica has no %s", name)
-				}
-			}
 			for _, sample := range samples {
-				if name := string(sample.Metric[model.MetricNameLabel]); strings.HasPrefix(name, "zonewarden_") {
+				name := string(sample.Metric[model.MetricNameLabel])
+				if strings.HasPrefix(name, "zonewarden_") {
 					exported[histogramPart.ReplaceAllString(name, "")] = labelNames(sample.Metric)
+				}
+				if strings.HasPrefix(name, "zonewarden_") || slices.Contains(runtimeMetrics, name) {
 					series = append(series, sample.Metric.String())
 				}
 			}
@@ -73,7 +111,7 @@ func testMonitoring(t *testing.T, s *site) {
 			series = append(series, match[1])
 		}
 		slices.Sort(series)
-		return allReturnData(t, queries, slices.Compact(series))
+		return allReturnData(t, slices.Concat(queries, runtimeMetrics), slices.Compact(series))
 	})
 }
 
@@ -102,13 +140,6 @@ func (s *site) exerciseMetrics(t *testing.T) {
 			return err
 		})
 	}
-
-	// A zone that has no node moves no traffic.
-	s.kubectl(t, "annotate", "mutatingwebhookconfiguration", "zonewarden", "zonewarden.io/drain=eu/unused")
-	t.Cleanup(func() {
-		_, _ = s.Kubectl(context.Background(), "annotate", "mutatingwebhookconfiguration", "zonewarden", "zonewarden.io/drain-")
-	})
-	s.kubectl(t, "annotate", "--namespace", namespace, "destinationrule", "web", "zonewarden.io/drain=eu/a")
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(s.awaitOwnCA(t, nil))
