@@ -12,10 +12,10 @@ func (r Result) Apply(now *cluster.Traffic) *cluster.Traffic {
 	after.Routes = slices.Clone(now.Routes)
 	for i := range after.Routes {
 		route := &after.Routes[i]
-		if scope := r.Find(route.Scope); scope != nil {
-			hidesUnready := route.Routing.HidesUnready
-			route.Routing = scope.Routing(scope.Best.Rows)
-			route.Routing.HidesUnready = hidesUnready
+		// ztunnel reads no DestinationRule.
+		if scope := r.Find(route.Scope); scope != nil && !now.Defaults.Ztunnel {
+			planned := scope.Routing(scope.Best.Rows)
+			route.Routing.Mode, route.Routing.Source, route.Routing.Setting = planned.Mode, planned.Source, planned.Setting
 		}
 	}
 	return &after
