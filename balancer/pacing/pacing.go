@@ -123,7 +123,7 @@ func reasonToWrite(plan *planner.Scope, live planner.Outcome) Cause {
 	switch {
 	case relieves(plan.Best, live):
 		return CapBroken
-	case lacksStandby(plan, live.Rows):
+	case differsInStandby(plan, live.Rows):
 		return Standby
 	case improves(plan.Best, live), lacksRow(plan, live.Rows):
 		return Gain

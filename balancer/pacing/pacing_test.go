@@ -23,6 +23,7 @@ type world struct {
 	roster  uint64
 	demand  [3]float64
 	others  []locality.Caller
+	abroad  []locality.Endpoints
 	now     time.Time
 	rows    []locality.Row
 	writes  []Cause
@@ -50,7 +51,7 @@ func newWorld(a, b, c int64) *world {
 
 // pass lets time go by, with a look at once and then every second.
 func (w *world) pass(duration time.Duration) {
-	var endpoints []locality.Endpoints
+	endpoints := slices.Clone(w.abroad)
 	callers := slices.Clone(w.others)
 	for i, zone := range []string{"a", "b", "c"} {
 		at := locality.Locality{Region: "eu", Zone: zone}
@@ -58,7 +59,10 @@ func (w *world) pass(duration time.Duration) {
 		callers = append(callers, locality.Caller{Locality: at, Demand: w.demand[i]})
 	}
 	for end := w.now.Add(duration); w.now.Before(end); w.now = w.now.Add(time.Second) {
-		plan := planner.NewScope(planner.Input{Policy: w.policy, Endpoints: endpoints, Callers: callers, Drain: w.options.Drain, MaxOverloadPercent: 20})
+		plan := planner.NewScope(planner.Input{
+			Policy: w.policy, Endpoints: endpoints, Callers: callers,
+			Drain: w.options.Drain, Standby: w.options.Standby, MaxOverloadPercent: 20,
+		})
 		decision := w.Decide(plan, w.rows, w.now)
 		outcome := decision.Live
 		if decision.State == Due {
@@ -277,6 +281,18 @@ func TestRowsWithNoStandbyAreReplaced(t *testing.T) {
 	w.Pacer = Pacer{Settle: settle}
 	w.expect(t, time.Second, Standby)
 	w.expect(t, time.Hour)
+}
+
+func TestRowsFollowTheStandbyRegions(t *testing.T) {
+	w := newWorld(1, 4, 4)
+	w.abroad = []locality.Endpoints{{Locality: locality.Parse("us/a"), Ready: 4}}
+	for _, none := range []bool{false, true} {
+		w.options.Standby.None = none
+		w.pass(maxPatience*settle + time.Second)
+		if named := slices.Contains(w.rows[0].To, locality.Weight{To: "us/a/*", Percent: 1}); named == none {
+			t.Errorf("with none %t, got %v", none, w.rows[0])
+		}
+	}
 }
 
 func TestTheUsersOwnFailoverPriorityIsUsedOnlyIfItIsAsGood(t *testing.T) {

@@ -1,6 +1,7 @@
 package pacing
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zonewarden/zonewarden/balancer/planner"
@@ -47,8 +48,10 @@ func lacksRow(plan *planner.Scope, rows []locality.Row) bool {
 	return len(rows) > 0 && slices.ContainsFunc(plan.Best.Rows, func(row locality.Row) bool { return !has[row.From] })
 }
 
-// lacksStandby reports whether one of the best rows would outlast a loss that the live one would not.
-func lacksStandby(plan *planner.Scope, rows []locality.Row) bool {
+// differsInStandby reports whether one of the best rows would outlast a loss that the live one would
+// not, or reaches other regions than the live one while the user has said which.
+func differsInStandby(plan *planner.Scope, rows []locality.Row) bool {
+	chosen := plan.Problem.Standby.None || len(plan.Problem.Standby.Regions) > 0
 	for _, best := range plan.Best.Rows {
 		i := slices.IndexFunc(rows, func(row locality.Row) bool { return row.From == best.From })
 		if i < 0 {
@@ -58,10 +61,8 @@ func lacksStandby(plan *planner.Scope, rows []locality.Row) bool {
 		if has.zones < wants.zones || len(has.regions) < len(wants.regions) {
 			return true
 		}
-		for _, region := range plan.Problem.Standby.Regions {
-			if wants.regions[region] && !has.regions[region] {
-				return true
-			}
+		if chosen && !maps.Equal(has.regions, wants.regions) {
+			return true
 		}
 	}
 	return false

@@ -11,13 +11,13 @@ import (
 var (
 	factory = promauto.With(metrics.Registry)
 
-	localRatio = ruleGauge("local_ratio", "subset",
-		"The part of a rule's traffic that stays in its zone, for the worst port.")
-	hottestLoad = ruleGauge("hottest_load", "subset",
-		"The busiest endpoint's load over the mean, for the worst port.")
-	demandSource = ruleGauge("demand_source", "source", "1 for the source of a rule's demand.")
-	blockedRules = ruleGauge("blocked", "reason", "1 for the reason why a labelled rule gets no weights.")
-	drainedZones = ruleGauge("drained", "zone", "1 for each zone that is drained for a rule, by any means.")
+	localRatio = ruleGauge("local_ratio",
+		"The part of a rule's traffic that stays in its zone, for the worst port.", "subset")
+	hottestLoad = ruleGauge("hottest_load",
+		"The busiest endpoint's load over the mean, for the worst port.", "subset")
+	demandSource = ruleGauge("demand_source", "1 for the source of a rule's demand.", "source", "basis")
+	blockedRules = ruleGauge("blocked", "1 for the reason why a labelled rule gets no weights.", "reason")
+	drainedZones = ruleGauge("drained", "1 for each zone that is drained for a rule, by any means.", "zone")
 	ruleGauges   = []*prometheus.GaugeVec{localRatio, hottestLoad, demandSource, blockedRules, drainedZones}
 
 	writesTotal = factory.NewCounterVec(prometheus.CounterOpts{
@@ -34,9 +34,9 @@ var (
 	})
 )
 
-func ruleGauge(name, label, help string) *prometheus.GaugeVec {
+func ruleGauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	opts := prometheus.GaugeOpts{Name: "zonewarden_balancer_" + name, Help: help}
-	return factory.NewGaugeVec(opts, []string{"namespace", "name", label})
+	return factory.NewGaugeVec(opts, append([]string{"namespace", "name"}, labels...))
 }
 
 func (c *Controller) forgetMetrics(rule cluster.Key) {

@@ -58,13 +58,13 @@ func (t *tracker) reportBlocked(rule *destinationrule.Rule, blocked *planner.Blo
 }
 
 func (t *tracker) reportSource(rule *destinationrule.Rule, source, wanted demand.Source) {
-	demandSource.WithLabelValues(rule.Namespace, rule.Name, string(source)).Set(1)
+	demandSource.WithLabelValues(rule.Namespace, rule.Name, string(source), string(source.Basis())).Set(1)
 	before := t.reported.source
 	if source == before {
 		return
 	}
 	t.reported.source = source
-	demandSource.DeleteLabelValues(rule.Namespace, rule.Name, string(before))
+	demandSource.DeleteLabelValues(rule.Namespace, rule.Name, string(before), string(before.Basis()))
 	if source != wanted {
 		t.event(rule, corev1.EventTypeWarning, "DemandFallback",
 			"Demand comes from "+source.Description()+", as there is no usable answer from "+wanted.Description()+".")
@@ -146,7 +146,7 @@ var causeWords = map[pacing.Cause]string{
 	pacing.EndpointsLost: "A zone lost endpoints",
 	pacing.CapBroken:     "A zone was over its limit",
 	pacing.Gain:          "More traffic can stay local",
-	pacing.Standby:       "The weights left out a zone or region to fail over to",
+	pacing.Standby:       "The zones and regions to fail over to have changed",
 	pacing.Drain:         "A drain began or ended",
 	pacing.Health:        "The health of a pod or zone changed",
 	pacing.NoEndpoints:   "No endpoint is ready",

@@ -36,9 +36,6 @@ type Options struct {
 	MaxOverloadPercent *int
 	// MaxRatePerEndpoint is 0 when unset.
 	MaxRatePerEndpoint float64
-	// Callers is nil when unset. CallersNamespace is empty for every namespace.
-	Callers          labels.Selector
-	CallersNamespace string
 	// CallerSelectors is empty when unset. A pod that matches any of them is a caller.
 	CallerSelectors []CallerSelector
 	Drain           []Drained
@@ -129,10 +126,11 @@ func (r *Rule) Options() (Options, []OptionError) {
 			faults = append(faults, OptionError{key, value, err})
 		}
 	}
-	options.CallersNamespace = r.Namespace
 	parse(keys.MaxOverloadPercent, r.Annotations.MaxOverloadPercent, options.parseOverload)
 	parse(keys.MaxRatePerEndpoint, r.Annotations.MaxRatePerEndpoint, options.parseRate)
-	parse(keys.Callers, r.Annotations.Callers, func(text string) error { return options.parseCallers(text, r.Namespace) })
+	parse(keys.Callers, r.Annotations.Callers, func(text string) error {
+		return options.parseCallers(text, r.Namespace)
+	})
 	parse(keys.Drain, r.Annotations.Drain, options.parseDrain)
 	parse(keys.Standby, r.Annotations.Standby, func(text string) (err error) {
 		options.Standby, err = ParseStandby(text)
@@ -187,7 +185,6 @@ func (o *Options) parseCallers(text, ownNamespace string) error {
 		return want
 	}
 	o.CallerSelectors = selectors
-	o.CallersNamespace, o.Callers = selectors[0].Namespace, selectors[0].Selector
 	return nil
 }
 

@@ -61,6 +61,7 @@ func testLeaderFrozen(t *testing.T, s *site) {
 	s.setPods(t, "frozen", withoutB)
 	s.setPods(t, "frozen", withoutC)
 	s.awaitWeightsFor(t, "frozen", withoutC)
+	s.awaitHandedBack(t, "frozen")
 	before := s.webRule(t, "frozen")
 
 	must(t, leader.Signal(syscall.SIGCONT))
@@ -97,8 +98,14 @@ func testOwnershipHangs(t *testing.T, s *site) {
 		}
 		return nil
 	})
+	s.awaitHandedBack(t, "hung")
+}
+
+// awaitHandedBack waits for the write that follows one which passed the ownership webhook by.
+func (s *site) awaitHandedBack(t *testing.T, namespace string) {
+	t.Helper()
 	eventually(t, func(context.Context) error {
-		if owners := s.webRule(t, "hung").Get("metadata.managedFields"); owners.Get(`#(manager=="zonewarden")`).Exists() {
+		if owners := s.webRule(t, namespace).Get("metadata.managedFields"); owners.Get(`#(manager=="zonewarden")`).Exists() {
 			return fmt.Errorf("the balancer still owns fields: %s", owners)
 		}
 		return nil
@@ -123,6 +130,7 @@ func testLeaseLost(t *testing.T, s *site) {
 
 func testAPIServerRestart(t *testing.T, s *site) {
 	s.addBalancedService(t, "restarted")
+	s.awaitHandedBack(t, "restarted")
 	before := s.webRule(t, "restarted")
 	replicas := s.release.Replicas()
 
