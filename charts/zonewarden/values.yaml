@@ -21,6 +21,7 @@ spread:
   # Steers each new pod to a zone, and ranks pods so that a scale-down stays even. Without it Zonewarden sees no
   # pod at admission and may patch none, and constraints alone do not keep zones even.
   placement: true
+  # The node label to spread over, and the most by which its domains may differ.
   zoneKey: topology.kubernetes.io/zone
   zoneMaxSkew: 1
   # Any constraint turns off the scheduler's own spreading over hosts. These two restore it, with its skew.
@@ -31,21 +32,23 @@ spread:
 istio:
   namespace: istio-system
   configMap: istio
+  # The suffix of Services' names.
   clusterDomain: cluster.local
   # Such as "1.30", in quotes. Empty takes it from istiod's pods.
   version: ""
-  # Whether the mesh spans clusters. Unset, Zonewarden finds out.
-  # multiCluster: true
+  # Whether the mesh spans clusters: true or false. With null, Zonewarden asks istiod.
+  multiCluster: null
 
 # Judges objects that are already stored, which admission never sees. It only reports.
 audit:
   enabled: true
+  # The pause between two passes.
   interval: 1m
 
 balancer:
-  # It touches only rules labelled zonewarden.io/balance=enabled. With false it takes its weights out of them.
+  # It touches only services under the label zonewarden.io/balance=enabled. With false it takes its weights out.
   enabled: true
-  # How far above its region's mean an endpoint may be loaded. Kubernetes' topology hints allow the same.
+  # How far above its region's mean an endpoint may be loaded, from 0 to 1000. Kubernetes' topology hints allow the same.
   maxOverloadPercent: 20
   # How long a better plan must hold before it is written, so that a rollout does not move the weights.
   settle: 30s
@@ -55,16 +58,20 @@ balancer:
     # Paths inside the pod. To take either from a Secret, use prometheusCredentials.
     bearerTokenFile: ""
     caFile: ""
+    # How often to ask for demand.
     interval: 30s
+    # How long to wait for an answer.
     timeout: 10s
-    # Several samples even at a scrape interval of one minute.
+    # The range of the rate. It holds several samples even at a scrape interval of one minute.
     window: 5m
     # How long the last answer stands in for a Prometheus that fails: enough for a restart.
     hold: 5m
     # The label names of Istio's sample Prometheus and of the Prometheus Operator.
     podLabel: pod
     namespaceLabel: namespace
+    # Places a series by its node, in place of its pod.
     nodeLabel: ""
+    # The label that holds the destination's full name.
     serviceLabel: destination_service
     # Narrows the query, for a Prometheus that holds several clusters.
     matchLabels: {}
@@ -73,9 +80,9 @@ balancer:
     enabled: true
     # Two thirds of a scrape interval of 15 s. Three readings in a row then span more than one scrape.
     interval: 10s
-    # A zone is sick if its errors exceed the other zones' by this many points,
+    # A zone is sick if its errors exceed the other zones' by this many points.
     errorPercent: 5
-    # or if it is this many times slower, and by at least minLatency.
+    # It is also sick if it is this many times slower, and by at least minLatency.
     latencyFactor: 2.5
     minLatency: 10ms
     # The fewest calls on which to decide.
@@ -95,7 +102,7 @@ server:
     leafLifetime: 168h
 
 image:
-  # No image is published: build one with `make image`, push it and name it here.
+  # No image is published: push one with `make image`, and name it here.
   repository: zonewarden
   # Empty means the chart's appVersion.
   tag: ""
