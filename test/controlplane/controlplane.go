@@ -30,7 +30,7 @@ type Options struct {
 	IstioCRDs bool
 	// Scheduler runs kube-scheduler.
 	Scheduler bool
-	// Controllers runs the Deployment, ReplicaSet, StatefulSet, EndpointSlice and garbage collection controllers.
+	// Controllers runs the Deployment, ReplicaSet, StatefulSet, EndpointSlice, namespace and garbage collection controllers.
 	Controllers bool
 }
 
@@ -98,7 +98,7 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 		}
 	}
 	if options.Controllers {
-		return c.startComponent("kube-controller-manager", "--controllers=deployment,replicaset,statefulset,endpointslice,garbagecollector")
+		return c.startComponent("kube-controller-manager", "--controllers=deployment,replicaset,statefulset,endpointslice,garbagecollector,namespace")
 	}
 	return nil
 }
