@@ -16,7 +16,7 @@ import (
 const (
 	selector = `{matchLabels: {app: web}, matchExpressions: [{key: tier, operator: In, values: [front]}]}`
 	zoneKey  = "topology.kubernetes.io/zone"
-	theirs   = "{maxSkew: 2, topologyKey: rack, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}"
+	theirs   = "{maxSkew: 2, topologyKey: rack, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}, matchLabelKeys: [pod-template-hash]}"
 
 	softMark    = zoneKey + ":1:ScheduleAnyway,kubernetes.io/hostname:3:ScheduleAnyway"
 	strictMark  = zoneKey + ":1:DoNotSchedule,kubernetes.io/hostname:3:ScheduleAnyway"

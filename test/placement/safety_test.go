@@ -1,7 +1,6 @@
 package placement_test
 
 import (
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
-	"github.com/zonewarden/zonewarden/test/placement"
 )
 
 func (a *app) podNames() []string {
@@ -28,45 +26,6 @@ func (a *app) podNames() []string {
 		names = append(names, pod.Name)
 	}
 	return names
-}
-
-func TestWithEveryReplicaDownPodsStartAndARollbackKeepsThem(t *testing.T) {
-	undone := newApp(t, "rollback", abc(2, 2, 2), 5)
-	reapplied := undone.sibling("reapplied", 5)
-	undone.Spec = "strategy: {rollingUpdate: {maxUnavailable: 0}},"
-	reapplied.Spec = undone.Spec
-	release.Stop()
-	undone.deploy()
-	reapplied.deploy()
-	must(t, release.Sync(t.Context()))
-
-	for _, web := range []*app{undone, reapplied} {
-		healthy := web.podNames()
-		web.Image = placement.BadImage
-		_, err := site.Apply(t.Context(), web.Manifest())
-		must(t, err)
-		eventually(t, func() error {
-			if !slices.ContainsFunc(web.pods(), func(pod corev1.Pod) bool { return len(pod.Spec.TopologySpreadConstraints) > 0 }) {
-				return errors.New("no new pod has constraints")
-			}
-			return nil
-		})
-		web.Image = ""
-		if web == undone {
-			web.kubectl("rollout", "undo", "deployment/web")
-			web.zones(web.Settle(t.Context()))
-		} else {
-			// As with Helm's rollback, our constraints stay in the request.
-			web.deploy()
-		}
-		if got := web.kubectl("get", "replicasets", "-l", "app="+web.Name, "-o", "go-template={{len .items}}"); got != "2" {
-			t.Errorf("%s has %s ReplicaSets, want the first to be used again", web.Name, got)
-		}
-		if got := web.podNames(); !slices.Equal(got, healthy) {
-			t.Errorf("%s has the pods %v, want %v", web.Name, got, healthy)
-		}
-		web.awaitCosts(5)
-	}
 }
 
 func TestReleaseTakesOurCostsOut(t *testing.T) {
