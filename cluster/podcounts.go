@@ -3,6 +3,7 @@ package cluster
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -57,6 +58,8 @@ func (v *View) countReady(namespace string, selector labels.Selector, onlyProxie
 	if counts, known := v.counted[query]; known {
 		return counts
 	}
+	// At admission the text points into a review's buffer, which is used again.
+	query.namespace, query.selector = strings.Clone(query.namespace), strings.Clone(query.selector)
 	requirements, _ := selector.Requirements()
 	if slices.ContainsFunc(requirements, func(required labels.Requirement) bool { return isStatefulKey(required.Key()) }) {
 		v.counted[query] = v.countByPod(query, selector)
