@@ -29,6 +29,13 @@ func (v *View) OtherClusters() Evidence {
 	return v.otherClusters()
 }
 
+// OtherClustersAnswered reports whether SetOtherClusters has been called.
+func (v *View) OtherClustersAnswered() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.mesh.remoteClusters != nil
+}
+
 func (v *View) otherClusters() Evidence {
 	istioNamespace := v.peek(v.options.IstioNamespace)
 	switch configured := v.options.MultiCluster; {

@@ -60,6 +60,14 @@ func (p *ClusterProbe) Ask(ctx context.Context) error {
 	return errors.Join(istiodErr, p.askPrometheus(ctx))
 }
 
+// AskPrometheus is for a command whose view is filled. It does nothing if istiod or the files have answered.
+// The command's own queries report a Prometheus that fails.
+func AskPrometheus(ctx context.Context, view *cluster.View, client *prometheus.Client) {
+	if !view.OtherClustersAnswered() {
+		_ = (&ClusterProbe{View: view, Prometheus: client}).askPrometheus(ctx)
+	}
+}
+
 // Run asks until the context ends: every askEvery, and at once when istiod's pods change. It calls asked after the
 // first time.
 func (p *ClusterProbe) Run(ctx context.Context, asked func()) {
