@@ -44,7 +44,7 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 		// An indented kind is a reference, as in an autoscaler's target, unless it is in a list's item.
 		t.kinds = sync.OnceValue(func() *regexp.Regexp {
 			return regexp.MustCompile(`(?:(?:^(?:- )?|^\{.*)kind|"kind")\s*:\s*["']?(?:` + strings.Join(r.Kinds, "|") +
-				`)\b|kind:\s*["']?DestinationRule\b`)
+				`)\b|kind:\W*(?i:DestinationRule)`)
 		})
 	}
 	w := walker{Tree: t, seen: map[string]bool{}}

@@ -190,6 +190,8 @@ func isPluginOrRemote(config *manifest.Object) bool {
 }
 
 // dropURLs turns each URL that kustomize would download into the path of a file that is not there.
+//
+//nolint:staticcheck // Repositories still use the deprecated fields.
 func (k *kustomization) dropURLs() {
 	local := func(path *string) {
 		if holdsURL.MatchString(`"`+*path) && !strings.Contains(*path, "\n") {

@@ -60,8 +60,8 @@ func renderKustomizations(tree *manifest.Tree) manifest.Set {
 	// A base is checked through its overlays, which may supply what it lacks.
 	for _, folder := range slices.Sorted(maps.Keys(found)) {
 		k := found[folder]
-		inCycle := slices.ContainsFunc(k.bases, func(base *kustomization) bool { return slices.Contains(base.withBases(), k) })
-		if !used[k] || inCycle {
+		leadsBack := func(base *kustomization) bool { return slices.Contains(base.withBases(), k) }
+		if !used[k] || slices.ContainsFunc(k.bases, leadsBack) {
 			b.build(k)
 		}
 	}

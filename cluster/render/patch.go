@@ -20,6 +20,9 @@ type patch struct {
 	kind, name string
 }
 
+// readPatches notes where each patch is written.
+//
+//nolint:staticcheck // Repositories still use the deprecated fields.
 func (k *kustomization) readPatches(file *manifest.Document) {
 	// An inline patch is a block of text that starts on the line after its key.
 	inline := func(steps ...string) manifest.Position {

@@ -22,8 +22,12 @@ func Render(tree *manifest.Tree, namespace string, values []string) manifest.Set
 	set.Add(renderKustomizations(tree))
 	slices.Sort(set.Notes)
 	set.Notes = slices.Compact(set.Notes)
-	set.Objects = slices.DeleteFunc(set.Objects, func(object *manifest.Object) bool { return tree.Excluded(object.File()) })
-	set.Problems = slices.DeleteFunc(set.Problems, func(problem manifest.Problem) bool { return tree.Excluded(problem.File) })
+	set.Objects = slices.DeleteFunc(set.Objects, func(object *manifest.Object) bool {
+		return tree.Excluded(object.File())
+	})
+	set.Problems = slices.DeleteFunc(set.Problems, func(problem manifest.Problem) bool {
+		return tree.Excluded(problem.File)
+	})
 	return set
 }
 

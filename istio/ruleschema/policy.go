@@ -122,7 +122,9 @@ func validateLoadBalancer(balancer value) {
 	}
 }
 
-var topologyLabels = []string{"topology.kubernetes.io/region", "topology.kubernetes.io/zone", "topology.istio.io/subzone"}
+var topologyLabels = []string{
+	"topology.kubernetes.io/region", "topology.kubernetes.io/zone", "topology.istio.io/subzone",
+}
 
 func validateZoneAware(setting value) {
 	for _, label := range setting.field("failoverPriority").children {

@@ -100,7 +100,8 @@ func validateMetadata(v value, namespace string) {
 	if meta.Name == "" && meta.GenerateName != "" {
 		meta.Name = meta.GenerateName + "x"
 	}
-	for _, fault := range validation.ValidateObjectMeta(&meta, true, validation.NameIsDNSSubdomain, field.NewPath(v.path)) {
+	faults := validation.ValidateObjectMeta(&meta, true, validation.NameIsDNSSubdomain, field.NewPath(v.path))
+	for _, fault := range faults {
 		at := value{path: fault.Field, found: v.found}
 		if fault.Type == field.ErrorTypeRequired {
 			at.refuse("is required.")

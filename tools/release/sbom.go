@@ -22,7 +22,8 @@ func writeSBOM(file, binary, version string) error {
 		components = append(components, component(cyclonedx.ComponentTypeLibrary, module.Path, module.Version))
 	}
 	bom := cyclonedx.NewBOM()
-	bom.Metadata = &cyclonedx.Metadata{Component: new(component(cyclonedx.ComponentTypeApplication, info.Main.Path, version))}
+	program := component(cyclonedx.ComponentTypeApplication, info.Main.Path, version)
+	bom.Metadata = &cyclonedx.Metadata{Component: &program}
 	bom.Components = &components
 	var text bytes.Buffer
 	if err := cyclonedx.NewBOMEncoder(&text, cyclonedx.BOMFileFormatJSON).SetPretty(true).Encode(bom); err != nil {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -194,5 +195,27 @@ func TestRenderingFetchesNothing(t *testing.T) {
 			tree{"a.yaml": inertRule, "kustomization.yaml": "resources: [a.yaml]\n" + strings.ReplaceAll(field, "URL", server.URL+"/a")}.enter(t)
 			expect(t, outline(t, snapshot.Sources{Paths: []string{"."}})[:1], "a.yaml:8 deny locality-inert")
 		})
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	for _, apps := range []int{10, 100, 1000} {
+		charts, overlays := tree{}, tree{}
+		for i := range apps {
+			app := fmt.Sprint("app", i)
+			charts[app+"/Chart.yaml"], charts[app+"/templates/a.yaml"], charts[app+"/values.yaml"] = chartFile, fromValues, inertValues
+			overlays[app+"/base/kustomization.yaml"], overlays[app+"/base/a.yaml"] = "resources: [a.yaml]", ruleHead
+			overlays[app+"/prod/kustomization.yaml"], overlays[app+"/prod/p.yaml"] = "resources: [../base]\npatches: [{path: p.yaml}]", inertRule
+		}
+		for name, files := range map[string]tree{"charts": charts, "overlays": overlays} {
+			b.Run(fmt.Sprint(name, "/", apps), func(b *testing.B) {
+				files.enter(b)
+				for b.Loop() {
+					if lines := outline(b, snapshot.Sources{Paths: []string{"."}}); len(lines) != apps+1 {
+						b.Fatalf("got %d lines", len(lines))
+					}
+				}
+			})
+		}
 	}
 }

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 // outline lists a run's findings, errors and notes, and then the number of rules that it checked.
-func outline(t *testing.T, sources snapshot.Sources) (lines []string) {
+func outline(t testing.TB, sources snapshot.Sources) (lines []string) {
 	t.Helper()
 	sources.Namespace = "shop"
 	outcome, err := Run(t.Context(), Request{Config: config.Default(), Sources: sources})
@@ -79,7 +79,7 @@ func TestTrees(t *testing.T) {
 type tree map[string]string
 
 // enter writes the tree, and makes it the working folder. A text that begins with -> is a link.
-func (files tree) enter(t *testing.T) {
+func (files tree) enter(t testing.TB) {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "tree")
 	for name, text := range files {
@@ -117,6 +117,12 @@ func TestPlainTrees(t *testing.T) {
 	}{
 		"a broken rule fails the run": {
 			tree{"a.yaml": ruleHead + " b: c\n"}, []string{"error a.yaml:6: invalid YAML", "rules: 0"},
+		},
+		"a rule pasted from a web page fails the run": {
+			tree{"a.yaml": strings.ReplaceAll(ruleHead, "kind: ", "kind:\u00a0")}, []string{"error a.yaml:", "rules: 0"},
+		},
+		"a host that lacks its namespace's suffix": {
+			tree{"a.yaml": rule("name: a", "host: a.shop, trafficPolicy: {outlierDetection: {}}")}, []string{"a.yaml:1 warn unknown-host", "rules: 1"},
 		},
 		"a workload's variable is named": {
 			tree{"a.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\n\nspec: ${N}\n"},
@@ -159,7 +165,7 @@ func TestPlainTrees(t *testing.T) {
 			tree{"a.yaml": rule("name: a", "<<: {host: b}, host: a")}, []string{"rules: 1"},
 		},
 		"a misspelt label on a Namespace": {
-			tree{"a.yaml": core("Namespace", "name: shop, labels: {zonewarden.io/balanse: enabled}", "")}, []string{"a.yaml:1 warn unknown-annotation", "rules: 0"},
+			tree{"a.yaml": core("Namespace", "name: shop, labels: {zonewarden.io/balanc: enabled}", "")}, []string{"a.yaml:1 warn unknown-annotation", "rules: 0"},
 		},
 		"a Canary": {
 			tree{"a.yaml": canary + "    trafficPolicy:\n      loadBalancer:\n        localityLbSetting: {enabled: true}\n", "b.yaml": canary, "c.yaml": other},

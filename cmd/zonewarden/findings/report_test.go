@@ -138,7 +138,7 @@ func TestSARIFAsAnotherReaderSeesIt(t *testing.T) {
 
 func TestRepeatsAreGroupedAfterTheDenials(t *testing.T) {
 	var report Report
-	for _, name := range strings.Fields("a b c d e f g") {
+	for name := range strings.FieldsSeq("a b c d e f g") {
 		report.Findings = append(report.Findings, Finding{"spread-missing", policies.Warn, "is not spread.", "spec", "Deployment", "shop", name, "", 0})
 		report.AddChecked("StatefulSet")
 	}

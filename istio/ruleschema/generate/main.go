@@ -3,7 +3,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"math"
@@ -14,8 +13,8 @@ import (
 	"strings"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/zonewarden/zonewarden/cluster/manifest"
 	"github.com/zonewarden/zonewarden/istio/ruleschema"
 )
 
@@ -35,13 +34,18 @@ func generate() ([]byte, error) {
 		return nil, err
 	}
 	folder := filepath.Join(strings.TrimSpace(string(module)), "kubernetes")
-	for _, object := range manifest.Read([]string{folder}, nil).Objects {
-		if object.Name != "destinationrules.networking.istio.io" {
-			continue
-		}
+	file, err := os.Open(filepath.Join(folder, "customresourcedefinitions.gen.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for decoder := yaml.NewYAMLToJSONDecoder(file); ; {
 		var crd apiextensions.CustomResourceDefinition
-		if err := json.Unmarshal([]byte(object.JSON), &crd); err != nil {
-			return nil, err
+		if err := decoder.Decode(&crd); err != nil {
+			return nil, fmt.Errorf("find the CRD of DestinationRules: %w", err)
+		}
+		if crd.Name != "destinationrules.networking.istio.io" {
+			continue
 		}
 		constraints, err := convert(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"])
 		if err != nil {
@@ -50,7 +54,6 @@ func generate() ([]byte, error) {
 		text, err := json.Marshal(constraints)
 		return append(text, '\n'), err
 	}
-	return nil, errors.New("istio.io/api holds no CRD for DestinationRules")
 }
 
 // coveredByIstiod are the CRD's expressions that istiod's own validation repeats.
