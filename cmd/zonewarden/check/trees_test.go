@@ -121,8 +121,8 @@ func TestPlainTrees(t *testing.T) {
 		"a rule pasted from a web page fails the run": {
 			tree{"a.yaml": strings.ReplaceAll(ruleHead, "kind: ", "kind:\u00a0")}, []string{"error a.yaml:", "rules: 0"},
 		},
-		"a host that lacks its namespace's suffix": {
-			tree{"a.yaml": rule("name: a", "host: a.shop, trafficPolicy: {outlierDetection: {}}")}, []string{"a.yaml:1 warn unknown-host", "rules: 1"},
+		"a host that lacks its namespace": {
+			tree{"a.yaml": rule("name: a", "host: a.svc.cluster.local, trafficPolicy: {outlierDetection: {}}")}, []string{"a.yaml:1 warn unknown-host", "rules: 1"},
 		},
 		"a workload's variable is named": {
 			tree{"a.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\n\nspec: ${N}\n"},
