@@ -138,6 +138,7 @@ func (d *drainer) load(ctx context.Context) (*cluster.View, map[string]demand.By
 	if client == nil {
 		return taken.View, nil, nil
 	}
+	live.AskPrometheus(ctx, taken.View, client)
 	rates, err := demand.Measure(ctx, client, taken.View, taken.View.ManagedHosts())
 	return taken.View, rates, err
 }
