@@ -92,7 +92,11 @@ type replica struct {
 }
 
 func readReplica(pod *corev1.Pod) replica {
-	read := replica{node: unique.Make(pod.Spec.NodeName), slot: unique.Make(slotOf(pod)), annotated: len(pod.Annotations) > 0}
+	read := replica{
+		node:      unique.Make(pod.Spec.NodeName),
+		slot:      unique.Make(slotOf(pod)),
+		annotated: len(pod.Annotations) > 0,
+	}
 	read.cost, read.costBy = CostOf(pod)
 	return read
 }

@@ -33,7 +33,9 @@ type skewReport struct {
 	announced time.Time
 }
 
-func (r *skewReport) update(events record.EventRecorder, replicas *cluster.Replicas, ranking *spread.Ranking, now time.Time) {
+func (r *skewReport) update(
+	events record.EventRecorder, replicas *cluster.Replicas, ranking *spread.Ranking, now time.Time,
+) {
 	if ranking.Misplaced == 0 {
 		r.clear()
 		return

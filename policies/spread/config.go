@@ -16,7 +16,7 @@ type Mode string
 const (
 	Soft     Mode = "soft"
 	Strict   Mode = "strict"
-	Demand Mode = "demand"
+	Demand   Mode = "demand"
 	Disabled Mode = "disabled"
 )
 
@@ -38,10 +38,10 @@ type Config struct {
 func DefaultConfig() Config {
 	// The host skew is the scheduler's own default, which any explicit constraint turns off.
 	return Config{
-Mode: Soft, Placement: true,
-ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1,
-HostKey: locality.HostnameLabel, HostMaxSkew: 3,
-}
+		Mode: Soft, Placement: true,
+		ZoneKey: locality.ZoneLabel, ZoneMaxSkew: 1,
+		HostKey: locality.HostnameLabel, HostMaxSkew: 3,
+	}
 }
 
 // Validate names each key that has a wrong value.

@@ -76,7 +76,9 @@ func (p Policy) rollsBackTo(request Request, currentMark string) (mark string, f
 	object := request.Object
 	key := cluster.WorkloadKey{Kind: object.Kind, Key: cluster.Key{Namespace: object.Namespace, Name: object.Name}}
 	// One with constraints and no mark has the user's, which this update does not.
-	revisions := slices.DeleteFunc(p.View.Revisions(key), func(r *cluster.Owner) bool { return r.Constrained && r.Mark == "" })
+	revisions := slices.DeleteFunc(p.View.Revisions(key), func(r *cluster.Owner) bool {
+		return r.Constrained && r.Mark == ""
+	})
 	differs := func(r *cluster.Owner) bool { return r.Mark != currentMark }
 	if !slices.ContainsFunc(revisions, differs) || request.Old() == nil || object.SamePods(request.Old()) {
 		return "", false

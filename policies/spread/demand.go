@@ -67,7 +67,9 @@ func (c *demandCache) makeRoom(now time.Time) {
 	if c.held == nil {
 		c.held = map[cluster.WorkloadKey]heldDemand{}
 	}
-	maps.DeleteFunc(c.held, func(_ cluster.WorkloadKey, held heldDemand) bool { return now.Sub(held.checked) > demandHold })
+	maps.DeleteFunc(c.held, func(_ cluster.WorkloadKey, held heldDemand) bool {
+		return now.Sub(held.checked) > demandHold
+	})
 }
 
 func (h *heldDemand) update(shares map[string]float64, now time.Time) {

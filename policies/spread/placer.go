@@ -71,9 +71,7 @@ func (p *Placer) Place(ctx context.Context, namespace string, pod *workload.Pod,
 	}
 	policy := p.policy(namespace)
 	plan := policy.plan(&replicas)
-	// An earlier webhook may have given the pod more than its template has.
-	if !plan.ours || plan.hard || policy.placesItself(&pod.PodSpec) ||
-		!workload.SameConstraints(pod.Constraints, plan.template.Constraints) {
+	if !policy.mayChange(pod, plan) {
 		return untouched
 	}
 	if key.Kind == cluster.StatefulSets && !p.allUnbound(ctx, namespace, pod.Claims()) {
@@ -103,6 +101,12 @@ func (p *Placer) Place(ctx context.Context, namespace string, pod *workload.Pod,
 		ZoneKey:     policy.Config.ZoneKey,
 		SetsCost:    plan.ranks && !hasForeignCost(&replicas) && !pod.Annotated(corev1.PodDeletionCost),
 	}
+}
+
+// mayChange looks at the pod too, as an earlier webhook may have given it more than its template has.
+func (p Policy) mayChange(pod *workload.Pod, plan plan) bool {
+	return plan.ours && !plan.hard && !p.placesItself(&pod.PodSpec) &&
+		workload.SameConstraints(pod.Constraints, plan.template.Constraints)
 }
 
 // awaitRoom waits for the view to show why the owner makes a pod: the owner itself, its new number

@@ -16,8 +16,10 @@ type plan struct {
 	template *workload.Workload
 	// ranks is set if the pods get deletion costs.
 	ranks bool
-	// ours is set if the pods' zones are left to us, and hard if the template's own constraint of ours is.
-	ours, hard bool
+	// ours is set if the workload leaves its pods' zones to us.
+	ours bool
+	// hard is set if the template has our strict constraint, which needs no steering.
+	hard bool
 }
 
 func (p Policy) plan(replicas *cluster.Replicas) plan {

@@ -48,8 +48,8 @@ func (p Policy) mode(label string) (mode Mode, asked bool) {
 }
 
 const (
-	unknownMode    = "[spread] the label " + keys.Spread + "=%s on the %s has no effect. " +
-"Write soft, strict, demand or disabled."
+	unknownMode = "[spread] the label " + keys.Spread + "=%s on the %s has no effect. " +
+		"Write soft, strict, demand or disabled."
 	noneAdded      = "[spread] " + workload.ConstraintsPath + ": none added, because "
 	labelNodes     = " Label the nodes, or set " + keys.Spread + "=disabled."
 	noneLabelled   = noneAdded + "no node has the label %s." + labelNodes

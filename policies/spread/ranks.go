@@ -73,6 +73,10 @@ func (l ladder) rerank(pods []cluster.Replica) []Change {
 			byZone[pod.Zone] = append(byZone[pod.Zone], pod)
 		}
 	}
+	// Nodes with no zone may be any number of places, so ranking them as one could crowd the others.
+	if len(byZone[""]) > 0 {
+		return nil
+	}
 	// Within one zone, the ReplicaSet's own order is as good and takes no writes.
 	if len(byZone) == 1 && !slices.ContainsFunc(pods, func(pod cluster.Replica) bool { return pod.Cost != 0 }) {
 		return nil
