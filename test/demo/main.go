@@ -9,6 +9,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/zonewarden/zonewarden/test/controlplane"
 	"github.com/zonewarden/zonewarden/test/install"
@@ -16,14 +19,23 @@ import (
 
 func main() {
 	dev := flag.Bool("dev", false, "apply nothing, and leave the cluster running until interrupted")
+	valuesFile := flag.String("values", "", "install the chart with the values in this `file`")
+	controllers := flag.Bool("controllers", false, "with -dev, also run the scheduler and the controller manager")
 	flag.Parse()
-	if err := run(*dev); err != nil {
+	if err := run(*dev, *valuesFile, *dev && *controllers); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(dev bool) error {
+func run(dev bool, valuesFile string, controllers bool) error {
+	var values []byte
+	if valuesFile != "" {
+		var err error
+		if values, err = os.ReadFile(valuesFile); err != nil {
+			return err
+		}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// The commands that we print then work as they stand.
@@ -38,7 +50,7 @@ func run(dev bool) error {
 	}
 
 	heading("Starting etcd and kube-apiserver on loopback, with Istio's CRDs")
-	cluster, err := controlplane.Start(ctx, controlplane.Options{IstioCRDs: true})
+	cluster, err := controlplane.Start(ctx, controlplane.Options{IstioCRDs: true, Scheduler: controllers, Controllers: controllers})
 	if err != nil {
 		return err
 	}
@@ -49,18 +61,21 @@ func run(dev bool) error {
 	say("Zones kr/a, kr/b, us/a and us/b each have a node, and two pods of the Services reviews and ratings.")
 
 	heading("Installing the chart with Helm")
-	release, err := install.Start(ctx, cluster, "")
+	release, err := install.Start(ctx, cluster, string(values))
 	if err != nil {
 		return err
 	}
 	defer release.Stop()
 	say("%d replicas are ready. They are local processes with the Deployment's arguments and ServiceAccount.", len(release.Replicas()))
 
+	if controllers {
+		go startPods(ctx, cluster)
+	}
 	if dev {
 		serveUntilInterrupted(ctx, cluster, binary)
 		return nil
 	}
-	return tour{cluster, release}.run(ctx)
+	return tour{cluster, release, binary}.run(ctx)
 }
 
 func addScenario(ctx context.Context, cluster *controlplane.Cluster) error {
@@ -81,11 +96,21 @@ func workload(name string, podsInKrA int) controlplane.Workload {
 	}
 }
 
+// startPods stands in for the kubelets: it marks scheduled pods ready, and finishes deletions.
+func startPods(ctx context.Context, cluster *controlplane.Cluster) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := cluster.SyncPods(ctx, "default"); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, "demo:", err)
+		}
+	}, time.Second)
+}
+
 func serveUntilInterrupted(ctx context.Context, cluster *controlplane.Cluster, binary string) {
 	heading("The cluster is up. In another terminal:")
 	say("export KUBECONFIG=%q", cluster.Kubeconfig)
 	say(`export PATH=%q:"$PATH"`, controlplane.RepoPath(".tools", "bin"))
 	say("kubectl apply -f examples/denied/locality-inert.yaml")
+	say("%q report", binary)
 	say("%q explain reviews", binary)
 	fmt.Printf("\nLogs are under %s. Ctrl-C stops the cluster and removes it.\n", cluster.Dir)
 	<-ctx.Done()

@@ -18,10 +18,12 @@ import (
 type tour struct {
 	cluster *controlplane.Cluster
 	release *install.Release
+	binary  string
 }
 
 func (t tour) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{t.showDenials, t.showAccepted, t.showSpread, t.showBalancing} {
+	steps := []func(context.Context) error{t.showDenials, t.showAccepted, t.showSpread, t.showBalancing, t.showPlacement, t.showSaving}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
