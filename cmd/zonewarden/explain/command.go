@@ -7,6 +7,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/cluster/live"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/cli"
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
@@ -52,6 +53,7 @@ api.example.com.`,
 		}
 		if client != nil {
 			question.Rates = func(view *cluster.View, host string) (demand.ByLocality, error) {
+				live.AskPrometheus(command.Context(), view, client)
 				rates, err := demand.Measure(command.Context(), client, view, []string{host})
 				return rates[host], err
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/cluster/live"
 	"github.com/zonewarden/zonewarden/cluster/prometheus"
 	"github.com/zonewarden/zonewarden/internal/duration"
 )
@@ -66,6 +67,7 @@ func Measure(
 	if err != nil {
 		return nil, err
 	}
+	live.AskPrometheus(ctx, view, client)
 	m := &Measurement{Window: covered, Asked: window, hosts: map[string]*hostBytes{}}
 	var names []string
 	for _, host := range view.Hosts() {

@@ -135,7 +135,7 @@ func TestTheQueriesDoNotGrowWithTheCluster(t *testing.T) {
 		})))
 		return queries.Load()
 	}
-	if few, many := count(1), count(300); few != many || many > 7 {
+	if few, many := count(1), count(300); few != many || many > 9 {
 		t.Errorf("%d queries for a few services, and %d for many", few, many)
 	}
 }
