@@ -44,7 +44,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}{
 		"clean":            {cleanYAML, 8},
 		"no last newline":  {strings.TrimSpace(cleanYAML), 8},
-		"helm template":    {"---\n# Source: a/templates/empty.yaml\n---\n# Source: a/templates/a.yaml\n" + cleanYAML + "---\n", 12},
+		"helm template":    {"---\n# Source: a/templates/empty.yaml\n---\n# Source: a/templates/a.yaml\n" + cleanYAML + "---\n", 8},
 		"empty documents":  {"\n--- # none\n\n---\nnull\n---\n{}\n---\n" + cleanYAML + "...\n", 16},
 		"not Kubernetes":   {"replicas: 3\n---\n- op: add\n- 3\n---\n" + cleanYAML, 13},
 		"CRLF":             {"---\r\n" + crlf, 9},

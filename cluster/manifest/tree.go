@@ -51,9 +51,7 @@ func newTree(r Reader, paths []string) (*Tree, Set) {
 	for _, text := range r.Exclude {
 		t.exclude = append(t.exclude, compilePattern(text))
 	}
-	for _, path := range paths {
-		w.add(path)
-	}
+	w.addAll(paths)
 	if len(w.hidden) > 0 {
 		w.set.Notes = append(w.set.Notes, "Skipped hidden folders, which are read only when named: "+few(w.hidden)+".")
 	}

@@ -18,11 +18,29 @@ type walker struct {
 	hidden, links []string
 }
 
+// addAll settles the tree's bounds first, so that the order of the paths does not decide which links count.
+func (w *walker) addAll(paths []string) {
+	for _, path := range paths {
+		if !isFolder(path) {
+			path = filepath.Dir(path)
+		}
+		_, _ = w.addFolder(path) // Reading the path reports what is wrong with it.
+	}
+	for _, path := range paths {
+		w.add(path)
+	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != "-" && err == nil && info.IsDir()
+}
+
 func (w *walker) add(path string) {
 	if w.excludes(path) {
 		return
 	}
-	if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
+	if isFolder(path) {
 		w.walk(path)
 		return
 	}
