@@ -92,7 +92,8 @@ func TestThePreviewAndTheControllerAgreeOnRandomRules(t *testing.T) {
 				}
 				want = before[i]
 			}
-			if diff := cmp.Diff(want.Distribute, got.Distribute) + cmp.Diff(want.From, got.From); diff != "" || want.Mode != got.Mode {
+			diff := cmp.Diff(want.Distribute, got.Distribute, cmp.Comparer(locality.SameRows)) + cmp.Diff(want.From, got.From)
+			if diff != "" || want.Mode != got.Mode {
 				return fmt.Errorf("%s, %v: previewed %s, got %s:\n%s", got.Host, got.Scope, want.Mode, got.Mode, diff)
 			}
 		}

@@ -51,8 +51,8 @@ type Answer struct {
 
 	Notes []string `json:"notes,omitempty"`
 
-	// ownFailedPercent is that of this subset and port alone.
-	ownFailedPercent float64
+	// OwnFailedPercent is that of this subset and port alone.
+	OwnFailedPercent float64 `json:"-"`
 }
 
 // Service names the object behind the host.

@@ -55,7 +55,7 @@ func (q *explainer) tally(callers []locality.Caller, endpoints []locality.Endpoi
 		q.answer.LocalPercent, q.answer.CrossZonePercent = new(percent(traffic.Local)), new(percent(traffic.CrossZone))
 	}
 	q.answer.FailedPercent, q.answer.HottestLoad = percent(traffic.Failed), rounded(traffic.Hottest)
-	q.answer.ownFailedPercent = q.answer.FailedPercent
+	q.answer.OwnFailedPercent = q.answer.FailedPercent
 }
 
 // tallyBypassed counts the pods. Whichever the caller picks, it fails if none is left.

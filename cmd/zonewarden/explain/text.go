@@ -105,8 +105,8 @@ func (a *Answer) result() string {
 		result = fmt.Sprintf("%s crosses a zone, %s stays in its own",
 			terminal.Percent(*a.CrossZonePercent), terminal.Percent(*a.LocalPercent))
 	}
-	if a.ownFailedPercent > 0 {
-		result += ", " + terminal.Percent(a.ownFailedPercent) + " fails"
+	if a.OwnFailedPercent > 0 {
+		result += ", " + terminal.Percent(a.OwnFailedPercent) + " fails"
 	}
 	return result
 }
