@@ -161,7 +161,7 @@ func (v *View) LongForm(host, client string) string {
 		return ""
 	}
 	// A rule may be applied before its Service, so its own namespace in that place is enough.
-	if v.service(full, client) != nil || v.isListed(Services, client) && (saysSvc || key.Namespace == client) {
+	if v.service(full, client) != nil || saysSvc || key.Namespace == client {
 		return full
 	}
 	return ""
