@@ -35,6 +35,7 @@ var suites = []suite{
 	{"cli", []string{"check", "files", "growth", "cluster"}, cliSuite},
 	{"solver", nil, solverSuite},
 	{"scale", nil, scaleSuite},
+	{"drain", nil, drainSuite},
 	{"health", []string{"calls", "noise", "queries"}, healthSuite},
 	{"placement", []string{"even", "scheduler"}, placementSuite},
 	{"calm", []string{"loss", "hang", "rollout", "jitter"}, calmSuite},
