@@ -9,7 +9,7 @@ FUZZTIME ?= 20000x
 TOOLS := $(CURDIR)/.tools/bin
 INSTALL := test/tools/install
 CLUSTER := etcd kube-apiserver kubectl helm
-MODULES := . test/mesh tools/release
+MODULES := . test/mesh test/neighbours tools/release
 STAMP := -X github.com/zonewarden/zonewarden/cmd/zonewarden/cli.version=$(VERSION)
 RELEASE_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 # The image leaves out Helm and kustomize, which would double its size.
@@ -29,31 +29,44 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # Tests that run the binary cannot tell Go's test cache about it.
 TEST := go test -count=1 -timeout 30m
 
-.PHONY: help build demo dev test race e2e fuzz bench grid generate lint vuln image chart chart-push dist tools clean
+.PHONY: help build demo dev test unit integration release-tool neighbours race e2e fuzz bench grid generate lint vuln image chart chart-push dist tools clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/zonewarden
 	go build -tags kustomize_disable_go_plugin_support -ldflags '$(STAMP)' -o bin/zonewarden ./cmd/zonewarden
 
 demo: ## Install the chart on a local API server and apply the examples
-	@$(INSTALL) $(CLUSTER)
+	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager
 	@go run ./test/demo
 
-dev: ## Leave the demo's cluster running, and print its kubeconfig
-	@$(INSTALL) $(CLUSTER)
+dev: ## Leave the demo's cluster running, and print its kubeconfig. Takes VALUES=FILE and CONTROLLERS=1
+	@$(INSTALL) $(CLUSTER) $(if $(CONTROLLERS),kube-scheduler kube-controller-manager)
 	@go build -o bin/demo ./test/demo
-	@bin/demo -dev
+	@bin/demo -dev -values "$(VALUES)" $(if $(CONTROLLERS),-controllers)
 
-test: ## Run the unit tests under the race detector, then the integration tests
-	@$(INSTALL) $(CLUSTER) kube-controller-manager promtool
+test: ## Run the unit tests, then the integration tests, even if the first fail
+	@$(MAKE) --no-print-directory --keep-going unit integration release-tool
+
+unit: ## Run the unit tests under the race detector
+	@$(INSTALL) $(CLUSTER)
 	$(TEST) -race $(UNIT_PACKAGES)
-	$(TEST) $(SLOWEST) ./test/...
+
+# These tests wait more than they work, so three packages at a time suit even two cores.
+integration: ## Run the tests that need an API server and no istiod
+	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager prometheus promtool
+	$(TEST) -p 3 $(SLOWEST) ./test/...
+
+release-tool:
 	cd tools/release && $(TEST) ./...
 
+neighbours: ## Test beside Flux and Argo Rollouts, and an upgrade from the last release
+	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager
+	cd test/neighbours && $(TEST) ./...
+
 race: ## Run the integration tests against a binary built with the race detector
-	@$(INSTALL) $(CLUSTER) kube-controller-manager promtool
+	@$(INSTALL) $(CLUSTER) kube-scheduler kube-controller-manager
 	go build -race -tags norender -o bin/zonewarden-race ./cmd/zonewarden
 	ZONEWARDEN_BINARY=$(CURDIR)/bin/zonewarden-race $(TEST) ./test/integration ./test/balancing
 

@@ -33,8 +33,10 @@ type suite struct {
 var suites = []suite{
 	{"reviews", []string{"cpu", "p99", "apply"}, reviewsSuite},
 	{"cli", []string{"check", "files", "growth", "cluster"}, cliSuite},
+	{"report", nil, reportSuite},
 	{"solver", nil, solverSuite},
 	{"scale", nil, scaleSuite},
+	{"label", nil, labelSuite},
 	{"drain", nil, drainSuite},
 	{"health", []string{"calls", "noise", "queries"}, healthSuite},
 	{"placement", []string{"even", "scheduler"}, placementSuite},
