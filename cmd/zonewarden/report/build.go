@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/common/model"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/zonewarden/zonewarden/balancer/planner"
@@ -59,7 +58,7 @@ func Build(ctx context.Context, input Input) *Report {
 	report.Totals = Totals{len(analyses), all.figures(bytes, input.PricePerGiB)}
 	report.Flows, report.Zones = all.flows(), zoneLosses(zones, analyses)
 	if input.Measurement != nil {
-		report.Window = model.Duration(input.Measurement.Window).String()
+		report.Window = spell(input.Measurement.Window)
 	}
 	report.Notes, report.Basis = notes(&input, analyses), basis(report)
 	return report

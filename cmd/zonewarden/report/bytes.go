@@ -138,7 +138,7 @@ func (m *Measurement) checkUsable(client *prometheus.Client) error {
 		return fmt.Errorf("it has bytes, but no value of the label %s is a host of this cluster; "+
 			"check balancer.prometheus.serviceLabel and istio.clusterDomain in --config", client.ServiceLabel)
 	default:
-		return fmt.Errorf("its counters of Istio's bytes have not grown in the last %s", model.Duration(m.Window))
+		return fmt.Errorf("its counters of Istio's bytes have not grown in the last %s", spell(m.Window))
 	}
 }
 
@@ -176,7 +176,7 @@ func history(ctx context.Context, client *prometheus.Client, window time.Duratio
 			return age, nil
 		case step == time.Second:
 			return 0, fmt.Errorf("it has no %s or %s in the last %s; check that it scrapes Istio's proxies",
-				client.Selector(byteMetrics[0]), client.Selector(byteMetrics[2]), model.Duration(window))
+				client.Selector(byteMetrics[0]), client.Selector(byteMetrics[2]), spell(window))
 		}
 		span = age + step
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
 
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/internal/terminal"
@@ -62,6 +65,14 @@ func money(value float64) string {
 	default:
 		return "$" + amount(value)
 	}
+}
+
+// spell writes a time as --window takes it. The default reads better as 24h than as 1d.
+func spell(window time.Duration) string {
+	if window == 24*time.Hour {
+		return "24h"
+	}
+	return model.Duration(window).String()
 }
 
 // listed names the first few of some services.

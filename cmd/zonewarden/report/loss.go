@@ -20,8 +20,9 @@ func (a *analysis) findLosses() {
 	callers := withPeers(a.callers)
 	for _, traffic := range a.distinctTraffic() {
 		for route := range traffic.Clusters() {
+			failedBefore := a.routing(&route).Traffic(callers, route.Endpoints()).Failed
 			for _, zone := range zonesOf(route.Endpoints()) {
-				a.lose(zone, &route, callers)
+				a.lose(zone, &route, callers, failedBefore)
 			}
 		}
 	}
@@ -54,11 +55,11 @@ func zonesOf(endpoints []locality.Endpoints) []locality.Locality {
 	return zones
 }
 
-func (a *analysis) lose(zone locality.Locality, route *cluster.Route, callers []locality.Caller) {
+func (a *analysis) lose(zone locality.Locality, route *cluster.Route, callers []locality.Caller, failedBefore float64) {
 	endpoints := route.Endpoints()
 	left := cluster.Without(func(at locality.Locality) bool { return at.WholeZone() == zone })(endpoints)
-	before, after := a.routing(route).Traffic(callers, endpoints), a.routing(route).Traffic(callers, left)
-	if after.Failed <= before.Failed+planner.Tolerance {
+	after := a.routing(route).Traffic(callers, left)
+	if after.Failed <= failedBefore+planner.Tolerance {
 		// Hottest is over the mean of the pods that are left.
 		load := after.Hottest * capacity(endpoints) / capacity(left)
 		if route.Scope.Subset == "" && load >= overloaded {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/common/model"
-
 	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
@@ -67,7 +65,7 @@ func measurementNotes(input *Input, analyses []*analysis) (list []string) {
 	m := input.Measurement
 	if m.Window < m.Asked {
 		note("Prometheus has only %s of the %s asked for, so the month is worked out from that.",
-			model.Duration(m.Window), model.Duration(m.Asked))
+			spell(m.Window), spell(m.Asked))
 	}
 	if names := namesOf(analyses, func(a *analysis) bool { return m.hosts[a.service.Host].garbled }); len(names) > 0 {
 		note("The total leaves out %s, whose byte rates are negative or not numbers.", listed(names))

@@ -6,6 +6,7 @@ import (
 	"github.com/zonewarden/zonewarden/balancer/generate"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
@@ -30,10 +31,10 @@ type analysis struct {
 	service                            Service
 }
 
-// analyse returns nil for a host that has no pods of its own.
+// analyse returns nil for a host that the report leaves out.
 func analyse(input *Input, host cluster.Host) *analysis {
 	traffic := input.View.Traffic(host.Name, cluster.Client{Namespace: host.Namespace})
-	if traffic.Service == nil || !hasOwnPods(traffic.Service) {
+	if traffic.Service == nil || !input.covers(traffic.Service) {
 		return nil
 	}
 	service := traffic.Service
@@ -60,12 +61,17 @@ func analyse(input *Input, host cluster.Host) *analysis {
 	return a
 }
 
-// hasOwnPods leaves out aliases, hosts beyond the cluster and the API server.
-func hasOwnPods(service *cluster.Service) bool {
+// covers leaves out aliases, hosts beyond the cluster, and the two services that no proxy calls: the
+// API server and our webhook.
+func (in *Input) covers(service *cluster.Service) bool {
 	if service.Kind == cluster.ServiceEntries {
 		return slices.ContainsFunc(service.Localities(), func(at locality.Locality) bool { return at.Zone != "" })
 	}
-	return service.Resolution != cluster.Alias && service.Key != cluster.Key{Namespace: "default", Name: "kubernetes"}
+	uncalled := []cluster.Key{
+		{Namespace: "default", Name: "kubernetes"},
+		{Namespace: in.Config.Server.Namespace, Name: keys.Name},
+	}
+	return service.Resolution != cluster.Alias && !slices.Contains(uncalled, service.Key)
 }
 
 func (a *analysis) findDemand() {

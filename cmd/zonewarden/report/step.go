@@ -145,5 +145,5 @@ func (a *analysis) placeStep(labelled bool) Step {
 	if !labelled {
 		detail += ", and the Service " + keys.Balance + "=enabled"
 	}
-	return Step{Place, "Placement", "move pods", detail + "."}
+	return Step{Place, "Placement", "move pods", detail + ". Pods move as they are replaced."}
 }
