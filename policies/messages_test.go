@@ -227,6 +227,9 @@ var messageCases = map[string]messageCase{
 	"a soft key that no node has": {object: constrained(6, "", soft("rack")), state: zones(0, 0, 0), want: []string{
 		"warn [spread-ineffective] " + constraint + `.topologyKey: no node that the pods can use has the label "rack", so they are not spread. Correct the key, or label the nodes.`,
 	}},
+	"a soft key that some nodes lack": {object: constrained(6, "", soft(zoneKey)), state: append(zones(0, 0), bareNode), want: []string{
+		"warn [spread-ineffective] " + constraint + `.topologyKey: the label "topology.kubernetes.io/zone" is missing from 1 of the nodes that the pods can use, so the scheduler shuns those and gathers the pods on the rest. Label every node.`,
+	}},
 	"a key, and no node known": {object: constrained(6, "", hard("rack", ""))},
 	"a tainted zone": {object: constrained(5, "", hard(zoneKey, "")), state: append(zones(0, 0), taintedNode), want: []string{
 		"warn [spread-unschedulable] " + constraint + `: counts "eu-1z", where the pods cannot run, as an empty domain, so 3 of 5 pods stay Pending. Set nodeTaintsPolicy: Honor.`,

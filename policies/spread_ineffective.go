@@ -50,6 +50,10 @@ func checkOwnConstraint(s *workloadSubject, c *ownConstraint) (found findings) {
 		found.add(fault("key"), constraintPath(c.index, ".topologyKey"),
 			"no node that the pods can use has the label %s, so they are not spread. Correct the key, or label the nodes.",
 			quote(c.TopologyKey))
+	case !c.hard() && c.nodes != nil && c.nodes.Unlabelled > 0:
+		found.add(fault("unlabelled"), constraintPath(c.index, ".topologyKey"),
+			"the label %s is missing from %d of the nodes that the pods can use, so the scheduler shuns those "+
+				"and gathers the pods on the rest. Label every node.", quote(c.TopologyKey), c.nodes.Unlabelled)
 	case s.confinedToOneZone(c):
 		found.add(fault("zone"), constraintPath(c.index, ""),
 			"spreads nothing, because the nodes that the pods can use are all in one zone. Add such nodes in another.")

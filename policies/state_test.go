@@ -21,6 +21,9 @@ func TestStoredObjects(t *testing.T) {
 			`warn [unknown-annotation] metadata.labels["zonewarden.io/spreads"]: is not one of Zonewarden's keys, so it has no effect. Did you mean "zonewarden.io/spread"?`,
 			`warn [unknown-annotation] metadata.labels["zonewarden.io/mode"]: "wran" has no effect. Write enforce, warn or disabled.`,
 		}},
+		"a Namespace's spread": {state: []string{namespaceWith("zonewarden.io/spread: hard")}, want: []string{
+			`warn [unknown-annotation] metadata.labels["zonewarden.io/spread"]: "hard" has no effect. Write soft, strict, demand or disabled.`,
+		}},
 		"a Service": {state: []string{service("shop", "annotations: {zonewarden.io/balance: enabled}")}, want: []string{
 			`warn [unknown-annotation] metadata.annotations["zonewarden.io/balance"]: has no effect here. It belongs among the labels of a DestinationRule, a Service or a Namespace.`,
 		}},

@@ -11,6 +11,7 @@ import (
 	"github.com/zonewarden/zonewarden/internal/keys"
 	"github.com/zonewarden/zonewarden/internal/spelling"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
 var unknownAnnotation = Check{
@@ -112,6 +113,7 @@ func ourKeys(object string) []string {
 // labelValues lists what the labels can be set to. Those of a rule and a workload have checks of their own.
 var labelValues = map[string][]string{
 	keys.Mode:    {string(Enforce), string(WarnOnly), string(Disabled)},
+	keys.Spread:  {string(spread.Soft), string(spread.Strict), string(spread.Demand), string(spread.Disabled)},
 	keys.Balance: {"enabled", "disabled"},
 }
 

@@ -48,6 +48,8 @@ func TestAuditReportsWhatWasAdmittedBefore(t *testing.T) {
 	s.kubectl("create", "deployment", "web", "--image=web", "--replicas=2")
 	s.kubectl("label", "namespace", s.namespace, "zonewarden.io/mode-")
 
+	s.kubectl("label", "namespace", s.namespace, "zonewarden.io/balanced=enabled")
+	s.awaitEvent("UnknownAnnotation", `Did you mean "zonewarden.io/balance"?`)
 	s.awaitEvent("WeightSum", "total 90")
 	s.awaitEvent("SpreadMissing", "kubectl rollout restart")
 	s.awaitEvent("UnknownLocality", `"eu/\x1b[2J\n\u202e/*"`)

@@ -56,6 +56,10 @@ var trials = map[string]trial{
 		replicas: 3, constraint: byZone + hard + honor + "labelSelector: {matchLabels: {suite: shop}}", before: "app: till, suite: shop",
 		says: "another workload's pods", placed: [4]int{0, 0, 3, 0},
 	},
+	"partly-labelled": {
+		replicas: 3, constraint: "topologyKey: shelf, whenUnsatisfiable: ScheduleAnyway, " + ownPods,
+		says: "missing from 2 of the nodes", placed: [4]int{3, 0, 0, 0},
+	},
 	"not-shared": {replicas: 3, constraint: byZone + sound, before: "app: till, suite: shop", placed: [4]int{1, 1, 1, 0}},
 }
 
@@ -64,6 +68,8 @@ func TestTheSchedulerDoesWhatTheChecksSay(t *testing.T) {
 	must(t, err)
 	t.Cleanup(c.Stop)
 	must(t, c.AddNodes(t.Context(), controlplane.Layout{"eu/a": 1, "eu/b": 1, "eu/c": 1}))
+	_, err = c.Kubectl(t.Context(), "label", "node", controlplane.NodeName("eu/a", 0), "shelf=top")
+	must(t, err)
 	tainted := controlplane.NewNode("eu/z", 0)
 	tainted.Spec.Taints = []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}
 	must(t, c.Client.Create(t.Context(), tainted))
