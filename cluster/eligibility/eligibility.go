@@ -83,7 +83,8 @@ func OfService(view *cluster.View, host string, service *cluster.Service, option
 	}
 	if !standby.IsSet() && view.SpansClusters(host) {
 		return &Blocked{MultiCluster, "the mesh spans clusters, and weights would cut off failover to the others. " +
-			"Annotate the rule or the Service " + keys.Standby + ` with the regions to keep, or with "none".`}
+			"Annotate the rule or the Service " + keys.Standby + ` with the regions to keep, or with "none". ` +
+			"It spans them because " + string(view.OtherClusters()) + "."}
 	}
 	return nil
 }
