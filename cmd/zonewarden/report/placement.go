@@ -1,31 +1,41 @@
 package report
 
 import (
+	"maps"
+	"slices"
+
+	"github.com/zonewarden/zonewarden/cluster/demand"
 	"github.com/zonewarden/zonewarden/istio/locality"
+	"github.com/zonewarden/zonewarden/policies/spread"
 )
 
-// place moves a subset's ready pods to the callers' zones, in proportion to demand.
+// place puts a subset's ready pods where placement by demand would.
 func (a *analysis) place(endpoints []locality.Endpoints) []locality.Endpoints {
-	var placed []locality.Endpoints
-	var demands []float64
+	shares := map[string]float64{}
+	total := 0.0
 	for _, caller := range a.demand.Callers {
-		if caller.Locality.Nameable() && caller.Demand > 0 {
-			placed, demands = append(placed, locality.Endpoints{Locality: caller.Locality}), append(demands, caller.Demand)
+		if !caller.Locality.Nameable() {
+			continue
+		}
+		zone := caller.Locality.WholeZone().String()
+		shares[zone] += caller.Demand
+		total += caller.Demand
+		// Placement follows no guess: it spreads evenly.
+		if a.demand.Source.Basis() == demand.Guess {
+			shares[zone] = 1
 		}
 	}
-	if len(placed) == 0 {
+	if total == 0 {
 		return endpoints
 	}
+	pods := 0
 	for _, group := range endpoints {
-		for range group.Ready {
-			neediest := 0
-			for i := range placed {
-				if demands[i]/(float64(placed[i].Ready)+0.5) > demands[neediest]/(float64(placed[neediest].Ready)+0.5) {
-					neediest = i
-				}
-			}
-			placed[neediest].Ready++
-		}
+		pods += int(group.Ready)
+	}
+	counts := spread.Counts(shares, pods)
+	var placed []locality.Endpoints
+	for _, zone := range slices.Sorted(maps.Keys(counts)) {
+		placed = append(placed, locality.Endpoints{Locality: locality.Parse(zone), Ready: int64(counts[zone])})
 	}
 	return placed
 }
