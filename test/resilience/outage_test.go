@@ -50,6 +50,17 @@ func testHarmlessInAnOutage(t *testing.T, s *site) {
 		}
 		return nil
 	})
+	// These have more port entries than the API server can compare.
+	var ports string
+	for port := range 17 {
+		ports += fmt.Sprintf("{port: {number: %d}, outlierDetection: {}}, ", port+1)
+	}
+	for _, large := range []string{"large-1", "large-2"} {
+		s.setPods(t, large, lopsided)
+		_, err := s.serverSideApply(t.Context(), large, strings.Replace(balancedRule, "trafficPolicy: {", "trafficPolicy: {portLevelSettings: ["+ports+"], ", 1))
+		must(t, err)
+		s.awaitWeightsFor(t, large, lopsided)
+	}
 	s.release.Stop()
 
 	// Every caller must reach a subset's pods, though its weights were made for others, or are the whole service's.
@@ -73,7 +84,11 @@ func testHarmlessInAnOutage(t *testing.T, s *site) {
 	must(t, err)
 	expectReachable("canary", "eu/b")
 
-	s.runScript(t, "zonewarden release")
+	const advice = "zonewarden: no Zonewarden pod answers, so the API server refused to change 2 of the rules. Remove the webhooks, and run this again:\n" +
+		"zonewarden: kubectl delete validatingwebhookconfiguration,mutatingwebhookconfiguration zonewarden\n"
+	if output := s.runScript(t, "! zonewarden release"); output.Stderr != advice {
+		t.Errorf("release said:\n%s", output.Stderr)
+	}
 	must(t, unweighted(s.webRule(t, namespace)))
 	s.runScript(t, "zonewarden release --resume")
 	must(t, s.release.Sync(t.Context()))
@@ -159,7 +174,7 @@ func scriptsUnder(t *testing.T, page, heading string, want int) []string {
 }
 
 // runScript runs shell commands as an administrator would, from the checkout.
-func (s *site) runScript(t *testing.T, script string) {
+func (s *site) runScript(t *testing.T, script string) controlplane.Output {
 	t.Helper()
 	binary, err := install.Binary()
 	must(t, err)
@@ -169,6 +184,7 @@ func (s *site) runScript(t *testing.T, script string) {
 	command := exec.CommandContext(t.Context(), "sh", "-ec", script)
 	command.Dir = controlplane.RepoPath()
 	command.Env = []string{"HOME=" + s.Dir, "KUBECONFIG=" + s.Kubeconfig, "PATH=" + bin + ":" + controlplane.RepoPath(".tools", "bin")}
-	_, err = controlplane.Run(command)
+	output, err := controlplane.Run(command)
 	must(t, err)
+	return output
 }
