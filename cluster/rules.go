@@ -56,10 +56,6 @@ func (v *View) bucketOf(rule *destinationrule.Rule) Key {
 	return Key{Namespace: rule.Namespace, Name: v.Expand(rule.Spec.Host, rule.Namespace)}
 }
 
-func without(rules []*destinationrule.Rule, name string) []*destinationrule.Rule {
-	return slices.DeleteFunc(rules, func(rule *destinationrule.Rule) bool { return rule.Name == name })
-}
-
 func inserted(rules []*destinationrule.Rule, rule *destinationrule.Rule) []*destinationrule.Rule {
 	at, _ := slices.BinarySearchFunc(rules, rule, func(a, b *destinationrule.Rule) int {
 		return byAge(a.Created, b.Created, KeyOf(a), KeyOf(b))

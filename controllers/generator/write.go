@@ -50,7 +50,9 @@ func (c *Controller) ensure(ctx context.Context, host string, wanted *destinatio
 	if stored == nil {
 		return c.create(ctx, host, wanted)
 	}
-	if stored.MarkErr != nil || jsonread.Same(stored.WrittenJSON, wanted.SpecJSON) {
+	// A later release has written a mark that we cannot read.
+	fromLaterRelease := stored.MarkErr != nil
+	if fromLaterRelease || jsonread.Same(stored.WrittenJSON, wanted.SpecJSON) {
 		return nil
 	}
 	// The stored metadata stays, with any annotation that a user has added.
@@ -86,7 +88,8 @@ func (c *Controller) create(ctx context.Context, host string, rule *destinationr
 	if err := request.Body([]byte(object)).Do(ctx).Error(); err != nil {
 		return err
 	}
-	c.event(host, corev1.EventTypeNormal, "Generated", "Balanced through DestinationRule "+cluster.KeyOf(rule).String()+".")
+	message := "Balanced through DestinationRule " + cluster.KeyOf(rule).String() + "."
+	c.event(host, corev1.EventTypeNormal, "Generated", message)
 	return nil
 }
 

@@ -48,5 +48,6 @@ func (a *addition) isCopy(kind copied, block string) bool {
 
 func sameToIstio(a, b string, empty proto.Message) bool {
 	first, second := proto.Clone(empty), proto.Clone(empty)
-	return json.Unmarshal([]byte(a), first) == nil && json.Unmarshal([]byte(b), second) == nil && proto.Equal(first, second)
+	return json.Unmarshal([]byte(a), first) == nil && json.Unmarshal([]byte(b), second) == nil &&
+		proto.Equal(first, second)
 }

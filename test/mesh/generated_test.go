@@ -35,7 +35,8 @@ var unruledServices = []unruled{
 }
 
 func ruleManifest(namespace, name, metadata, spec string) string {
-	return fmt.Sprintf("apiVersion: networking.istio.io/v1\nkind: DestinationRule\nmetadata: {name: %s, namespace: %s, %s}\nspec: {%s}", name, namespace, metadata, spec)
+	return fmt.Sprintf("apiVersion: networking.istio.io/v1\nkind: DestinationRule\nmetadata: {name: %s, namespace: %s, %s}\nspec: {%s}",
+		name, namespace, metadata, spec)
 }
 
 func meshWide(maxConnections int) string {

@@ -51,13 +51,13 @@ func testHarmlessInAnOutage(t *testing.T, s *site) {
 		return nil
 	})
 	// These have more port entries than the API server can compare.
-	var ports string
+	var ports strings.Builder
 	for port := range 17 {
-		ports += fmt.Sprintf("{port: {number: %d}, outlierDetection: {}}, ", port+1)
+		fmt.Fprintf(&ports, "{port: {number: %d}, outlierDetection: {}}, ", port+1)
 	}
 	for _, large := range []string{"large-1", "large-2"} {
 		s.setPods(t, large, lopsided)
-		_, err := s.serverSideApply(t.Context(), large, strings.Replace(balancedRule, "trafficPolicy: {", "trafficPolicy: {portLevelSettings: ["+ports+"], ", 1))
+		_, err := s.serverSideApply(t.Context(), large, strings.Replace(balancedRule, "trafficPolicy: {", "trafficPolicy: {portLevelSettings: ["+ports.String()+"], ", 1))
 		must(t, err)
 		s.awaitWeightsFor(t, large, lopsided)
 	}
@@ -144,11 +144,6 @@ func testUninstallByHand(t *testing.T, s *site) {
 	s.release.Stop()
 	s.runScript(t, scriptsUnder(t, "operations.md", "Upgrade, rollback and uninstall", 1)[0])
 	must(t, unweighted(s.webRule(t, "abandoned")))
-}
-
-func manual(t *testing.T) string {
-	t.Helper()
-	return readRepoFile(t, "docs", "operations.md")
 }
 
 func readRepoFile(t *testing.T, path ...string) string {
