@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,8 +24,8 @@ import (
 )
 
 const (
-	// settle is how long an owner's pods must stay as they are before they are ranked, so that a burst
-	// is ranked once. maxSettle ends that wait for pods that never rest.
+	// settle is how long an owner's pods must all have had their nodes before they are ranked, so that a
+	// burst is ranked once. maxSettle ends that wait for pods that never rest.
 	settle    = 300 * time.Millisecond
 	maxSettle = 10 * time.Second
 	// resync catches what comes with no change to a pod: nodes, demand and a namespace's labels.
@@ -116,7 +117,7 @@ func (t *term) reconcile(ctx context.Context, key cluster.OwnerKey) error {
 		t.owners[key] = state
 	}
 	now := time.Now()
-	if !state.settled(t.layoutOf(&replicas), now) {
+	if !state.settled(t.layoutOf(&replicas), allScheduled(&replicas), now) {
 		t.queue.AddAfter(key, settle)
 		return nil
 	}
@@ -142,7 +143,12 @@ func (t *term) layoutOf(replicas *cluster.Replicas) uint64 {
 	return layout
 }
 
-func (s *ownerState) settled(layout uint64, now time.Time) bool {
+func allScheduled(replicas *cluster.Replicas) bool {
+	pending := func(pod cluster.Replica) bool { return pod.Node == "" }
+	return len(replicas.Pods) == replicas.Replicas && !slices.ContainsFunc(replicas.Pods, pending)
+}
+
+func (s *ownerState) settled(layout uint64, allScheduled bool, now time.Time) bool {
 	if layout != s.layout {
 		s.layout, s.changed = layout, now
 		s.written = nil
@@ -150,7 +156,8 @@ func (s *ownerState) settled(layout uint64, now time.Time) bool {
 			s.unsettled = now
 		}
 	}
-	if !s.unsettled.IsZero() && now.Sub(s.changed) < settle && now.Sub(s.unsettled) < maxSettle {
+	atRest := allScheduled && now.Sub(s.changed) >= settle
+	if !s.unsettled.IsZero() && !atRest && now.Sub(s.unsettled) < maxSettle {
 		return false
 	}
 	s.unsettled = time.Time{}

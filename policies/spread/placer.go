@@ -24,6 +24,9 @@ const (
 	catchUpStep = 2 * time.Millisecond
 	// reservationTimeout frees the slot of a pod that a later webhook or a quota refused.
 	reservationTimeout = 10 * time.Second
+	// maxStale is how long pods are steered by a view that has lost a watch. The API server ends the watch
+	// of a reader that falls behind, as in a burst, and reservations cover the gap until it is open again.
+	maxStale = reservationTimeout / 2
 )
 
 // Placer chooses a zone for each new pod, and ranks running ones. It is safe for concurrent use.
@@ -41,6 +44,8 @@ type Placer struct {
 	// reserving makes reading an owner's slots and reserving one a single step.
 	reserving sync.Mutex
 	demands   demandCache
+	// staleSince is when a review first found the view stale, or nil if the last found it fresh.
+	staleSince atomic.Pointer[time.Time]
 }
 
 func (p *Placer) policy(namespace string) Policy {
@@ -62,7 +67,7 @@ type Placement struct {
 func (p *Placer) Place(ctx context.Context, namespace string, pod *workload.Pod, dryRun bool) Placement {
 	untouched := Placement{Constraints: pod.Constraints}
 	key := cluster.OwnerKey{Kind: cluster.Kind(pod.OwnerKind), Key: cluster.Key{Namespace: namespace, Name: pod.OwnerName}}
-	if pod.OwnerName == "" || pod.Annotated(cluster.SlotAnnotation) || p.View.Stale() {
+	if pod.OwnerName == "" || pod.Annotated(cluster.SlotAnnotation) || p.outOfTouch(time.Now()) {
 		return untouched
 	}
 	replicas, known := p.awaitRoom(ctx, key)
@@ -103,6 +108,16 @@ func (p *Placer) Place(ctx context.Context, namespace string, pod *workload.Pod,
 	}
 }
 
+func (p *Placer) outOfTouch(now time.Time) bool {
+	if !p.View.Stale() {
+		p.staleSince.Store(nil)
+		return false
+	}
+	p.staleSince.CompareAndSwap(nil, new(now))
+	since := p.staleSince.Load()
+	return since != nil && now.Sub(*since) > maxStale
+}
+
 // mayChange looks at the pod too, as an earlier webhook may have given it more than its template has.
 func (p Policy) mayChange(pod *workload.Pod, plan plan) bool {
 	return plan.ours && !plan.hard && !p.placesItself(&pod.PodSpec) &&
@@ -141,9 +156,9 @@ func (p *Placer) slotFor(
 		return ordinalSlot(replicas, name, nodes, strides)
 	}
 	l := newLadder(replicas.Key.Name, nodes, strides)
-	// With no room left, the reservations are for pods that were refused, so the oldest is used again.
-	if excess := len(replicas.Pods) + len(replicas.Reserved) + 1 - replicas.Replicas; excess > 0 {
-		replicas.Reserved = replicas.Reserved[min(excess, len(replicas.Reserved)):]
+	// If reservations take all the room, some are for pods that were refused, so the oldest is used again.
+	if room := replicas.Replicas - len(replicas.Pods); room > 0 && len(replicas.Reserved) >= room {
+		replicas.Reserved = replicas.Reserved[len(replicas.Reserved)-room+1:]
 	}
 	held := heldSlots(replicas)
 	targets := l.grow(l.count(held), min(max(1, replicas.Replicas-len(held)), maxBurst))
