@@ -286,6 +286,13 @@ var messageCases = map[string]messageCase{
 			`warn [unknown-annotation] metadata.labels["zonewarden.io/balance"]: has no effect here. It belongs among the labels of a DestinationRule, a Service or a Namespace.`,
 			`warn [unknown-annotation] spec.template.metadata.labels["zonewarden.io/spread"]: has no effect here. It belongs among the labels of a workload or a Namespace.`,
 		}},
+	"name.namespace, with no Service known": {object: rule("", "host: web.shop, "+policy(outlier)), want: []string{
+		`warn [unknown-host] spec.host: "web.shop" matches no service, as Istio expands only names with no dot, so the rule has no effect. Write "web.shop.svc.cluster.local".`,
+	}},
+	"a Rollout's old revisions": {
+		object: strings.Replace(constrained(4, "", hard("rack", "")), "apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout", 1), want: []string{
+			"warn [spread-ineffective] " + constraint + ": counts old pods during a rollout, so the new ones can end up uneven. Add matchLabelKeys: [rollouts-pod-template-hash].",
+		}},
 	"a host with no namespace": {object: rule("", "host: web.svc.cluster.local, "+policy(outlier)), want: []string{
 		`warn [unknown-host] spec.host: "web.svc.cluster.local" lacks its namespace, so the rule has no effect. Write "web.shop.svc.cluster.local".`,
 	}},
