@@ -50,7 +50,7 @@ func (c *Config) Validate(path *field.Path) field.ErrorList {
 			faults = append(faults, field.Invalid(path.Child(key), value, reason))
 		}
 	}
-	require(c.ErrorPercent > 0 && c.ErrorPercent <= 100, "errorPercent", c.ErrorPercent, "must be above 0, and at most 100")
+	require(c.ErrorPercent > 0 && c.ErrorPercent <= 100, "errorPercent", c.ErrorPercent, "must be above 0 and up to 100")
 	require(c.LatencyFactor >= 1.5, "latencyFactor", c.LatencyFactor, "must be at least 1.5")
 	require(c.MinRequests >= 10, "minRequests", float64(c.MinRequests), "must be at least 10")
 	require(c.ProbePercent >= 1 && c.ProbePercent <= 20, "probePercent", float64(c.ProbePercent), "must be from 1 to 20")

@@ -15,6 +15,8 @@ const (
 	minErrors         = 10
 	// minLatencyErrors is lower, as latencyErrors already assumes the worst.
 	minLatencyErrors = 4
+	// unreachedErrors is by how many standard errors unanswered calls must exceed what one pod lacks.
+	unreachedErrors = 4
 	// maxEvidence is how many readings may add up to a verdict on a service with little traffic.
 	maxEvidence = 30
 	// A caller is blamed if healthyCallerShare of its zone's calls come from callers that see no such errors.
@@ -39,7 +41,7 @@ func (t *Tracker) considerShift(reading *Reading, now time.Time) *Event {
 		return nil
 	}
 	t.evidence.add(latest)
-	onePod := t.evidence.onePodIsUnreached(suspect.zone, 2) || latest.onePodIsUnreached(suspect.zone, 0)
+	onePod := t.evidence.onePodIsUnreached(suspect.zone, unreachedErrors) || latest.onePodIsUnreached(suspect.zone, 0)
 	compared := t.evidence.compare(suspect.zone, !onePod)
 	paused := t.state.Pause != nil && now.Before(t.state.Pause.Until)
 	if t.evidence.readings < confirmations || paused || !t.isProven(&compared, suspect.cause) {

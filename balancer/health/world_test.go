@@ -217,7 +217,8 @@ func (w *world) reading() *Reading {
 	w.buffer = Reading{Weighted: true, Pods: w.buffer.Pods[:0], Callers: w.buffer.Callers[:0]}
 	reading := &w.buffer
 	for _, pod := range w.pods {
-		reading.Pods = append(reading.Pods, Pod{pod.name, zoneNames[pod.zone], 3*pod.release + pod.zone, pod.scraped, pod.latest.requests, pod.latest.errors, pod.latest.millis})
+		cohort, latest := 3*pod.release+pod.zone, pod.latest
+		reading.Pods = append(reading.Pods, Pod{pod.name, zoneNames[pod.zone], cohort, pod.scraped, latest.requests, latest.errors, latest.millis})
 	}
 	for _, caller := range w.callers {
 		reading.Callers = append(reading.Callers, Caller{zoneNames[caller.zone], caller.latest.requests, caller.latest.errors, caller.latest.unanswered})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -75,11 +76,11 @@ func (w world) withGateways() {
 func (w world) demand(callers string) string {
 	options, _ := (&destinationrule.Rule{Namespace: "shop", Annotations: destinationrule.Annotations{Callers: callers}}).Options()
 	found := Of(w.View, Input{Host: webHost, Service: w.Service(webHost, "shop"), Options: options})
-	text := fmt.Sprint(found.Source, " ", found.Source.Basis())
+	words := []string{string(found.Source), string(found.Source.Basis())}
 	for _, caller := range found.Callers {
-		text += fmt.Sprint(" ", caller.Demand)
+		words = append(words, fmt.Sprint(caller.Demand))
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func TestNodesCountOnlyWhileNoOtherPodOfTheMeshIsKnown(t *testing.T) {
@@ -152,6 +153,17 @@ func TestCallersAreTakenFromTheCluster(t *testing.T) {
 		if got := w.demand(test.callers); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestARestartOfTheCallersDoesNotHandDemandToAGateway(t *testing.T) {
+	memory, start := Memory{Hold: time.Minute}, time.Unix(1, 0)
+	var got []Source
+	for i, source := range []Source{FromCallers, FromGateways, FromMesh, FromGateways, FromMesh, FromWaypoint} {
+		got = append(got, memory.Steady(Demand{Source: source}, start.Add(time.Duration(i)*40*time.Second)).Source)
+	}
+	if text := fmt.Sprint(got); text != "[callers callers callers gateways gateways waypoint]" {
+		t.Error(text)
 	}
 }
 

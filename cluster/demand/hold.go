@@ -20,7 +20,7 @@ func (h *held[T]) expired(now time.Time, hold time.Duration) bool {
 }
 
 // Memory steadies one service's demand over time. Without it, a restart of the declared callers
-// would move the weights to a guess and back.
+// would move the weights to a worse source and back.
 type Memory struct {
 	// Hold is how long the declared callers' last count stands once none of them is ready.
 	Hold     time.Duration
@@ -29,15 +29,14 @@ type Memory struct {
 
 // Steady takes the latest answer of Of, and returns the one to act on.
 func (m *Memory) Steady(latest Demand, now time.Time) Demand {
-	switch latest.Source.Basis() {
-	case Declared:
-		m.declared = held[Demand]{answer: latest}
-	case Guess:
+	if last := m.declared.answer; last.Source != "" && last.Source.isBetterThan(latest.Source) {
 		m.declared.fail(now)
-		if m.declared.answer.Source != "" && !m.declared.expired(now, m.Hold) {
-			return m.declared.answer
+		if !m.declared.expired(now, m.Hold) {
+			return last
 		}
-	case Measured:
+	}
+	if latest.Source.Basis() == Declared {
+		m.declared = held[Demand]{answer: latest}
 	}
 	return latest
 }

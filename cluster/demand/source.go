@@ -28,16 +28,21 @@ const (
 )
 
 var sources = map[Source]struct {
+	rank        int
 	basis       Basis
 	description string
 }{
-	FromPrometheus: {Measured, "request rates in Prometheus"},
-	FromCallers:    {Declared, "the ready pods that match the callers annotation"},
-	FromWaypoint:   {Declared, "the ready pods of the service's waypoint"},
-	FromGateways:   {Declared, "the ready pods of the gateways that route to the service"},
-	FromMesh:       {Guess, "the mesh's ready pods"},
-	FromCPU:        {Guess, "the zones' allocatable CPU"},
-	FromCapacity:   {Guess, "the service's own endpoints"},
+	FromPrometheus: {1, Measured, "request rates in Prometheus"},
+	FromCallers:    {2, Declared, "the ready pods that match the callers annotation"},
+	FromWaypoint:   {3, Declared, "the ready pods of the service's waypoint"},
+	FromGateways:   {4, Declared, "the ready pods of the gateways that route to the service"},
+	FromMesh:       {5, Guess, "the mesh's ready pods"},
+	FromCPU:        {6, Guess, "the zones' allocatable CPU"},
+	FromCapacity:   {7, Guess, "the service's own endpoints"},
+}
+
+func (s Source) isBetterThan(other Source) bool {
+	return sources[s].rank < sources[other].rank
 }
 
 // Basis returns whether the source is measured, declared or a guess.

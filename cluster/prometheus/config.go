@@ -59,7 +59,9 @@ func (c *Config) Validate(path *field.Path) field.ErrorList {
 	label("serviceLabel", c.ServiceLabel)
 	if c.NodeLabel != "" {
 		label("nodeLabel", c.NodeLabel)
-	} else {
+	}
+	// With a node label, demand does without these two. Health is off unless both are set.
+	if c.NodeLabel == "" || c.NamesPods() {
 		label("podLabel", c.PodLabel)
 		label("namespaceLabel", c.NamespaceLabel)
 	}
@@ -67,6 +69,11 @@ func (c *Config) Validate(path *field.Path) field.ErrorList {
 		label("matchLabels", name)
 	}
 	return faults
+}
+
+// NamesPods reports whether the series say which pod they are from.
+func (c *Config) NamesPods() bool {
+	return c.PodLabel != "" && c.NamespaceLabel != ""
 }
 
 func isHTTP(text string) bool {

@@ -2,11 +2,7 @@ package prometheus
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -67,9 +63,6 @@ type healthQuery struct {
 func (c *Client) Health(
 	ctx context.Context, view *cluster.View, hosts []string, interval time.Duration,
 ) (map[string]*Signals, error) {
-	if c.PodLabel == "" || c.NamespaceLabel == "" {
-		return nil, errors.New("health needs podLabel and namespaceLabel")
-	}
 	q := healthQuery{c, view, interval, make(map[string]*Signals, len(hosts))}
 	for _, host := range hosts {
 		q.signals[host] = &Signals{Pods: map[cluster.Key]*PodSignals{}, Callers: map[cluster.Key]*CallerSignals{}}
@@ -118,15 +111,15 @@ func (q *healthQuery) askPods(ctx context.Context, ofHosts string) error {
 // askCallers asks for every caller only of services that are failing, as there are far more callers than pods.
 func (q *healthQuery) askCallers(ctx context.Context, hosts []string) error {
 	ofHosts := OneOf(q.ServiceLabel, hosts)
-	err := q.askEachCaller(ctx, q.failures(q.Origin(), CallerSide, ofHosts, unanswered), func(c *CallerSignals, v float64) {
-		c.Unanswered = v
-	})
-	if err != nil {
+	lost := q.failures(q.Origin(), CallerSide, ofHosts, unanswered)
+	if err := q.askEachCaller(ctx, lost, func(c *CallerSignals, v float64) { c.Unanswered = v }); err != nil {
 		return err
 	}
-	failing := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !q.signals[host].isFailing() })
-	for host, service := range q.signals {
-		if !slices.Contains(failing, host) {
+	var failing []string
+	for _, host := range hosts {
+		if service := q.signals[host]; service.isFailing() {
+			failing = append(failing, host)
+		} else {
 			clear(service.Callers)
 		}
 	}
@@ -166,21 +159,21 @@ func (q *healthQuery) askEachCaller(ctx context.Context, query string, set func(
 
 func (s *Signals) isFailing() bool {
 	var requests, failed float64
-	for pod := range maps.Values(s.Pods) {
+	for _, pod := range s.Pods {
 		requests += pod.Requests
 		failed += pod.Errors
 	}
-	for caller := range maps.Values(s.Callers) {
+	for _, caller := range s.Callers {
 		failed += caller.Unanswered
 	}
 	return failed > minErrorShare*requests
 }
 
-// ask leaves out a sample that is no rate, which then counts as missing.
+// ask leaves out a sample that is no rate, such as NaN, which then counts as missing.
 func (q *healthQuery) ask(ctx context.Context, query string, visit func(*Signals, Sample)) error {
 	return q.Query(ctx, query, func(sample Sample) {
 		service := q.signals[sample.Label(q.ServiceLabel)]
-		if service != nil && !math.IsNaN(sample.Value) && sample.Value >= 0 && sample.Value < maxFigure {
+		if service != nil && sample.Value >= 0 && sample.Value < maxFigure {
 			visit(service, sample)
 		}
 	})

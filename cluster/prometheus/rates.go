@@ -87,7 +87,9 @@ func (c *Client) RequestRates(ctx context.Context, view *cluster.View, hosts []s
 }
 
 // findCallers returns the sorted names of the pods, or nodes, that call any of the hosts.
-func (c *Client) findCallers(ctx context.Context, view *cluster.View, hosts []string) (map[callerGroup][]string, error) {
+func (c *Client) findCallers(
+	ctx context.Context, view *cluster.View, hosts []string,
+) (map[callerGroup][]string, error) {
 	byName := map[string][]callerGroup{}
 	err := c.Query(ctx, c.requestRate(c.Origin(), OneOf(c.ServiceLabel, hosts)), func(sample Sample) {
 		at, known := c.Locate(view, sample)

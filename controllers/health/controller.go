@@ -24,14 +24,19 @@ import (
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
-// writers work in parallel, as a sick zone may touch every rule at once.
-const writers = 16
+const (
+	// writers work in parallel, as a sick zone may touch every rule at once.
+	writers = 32
+	// writeTimeout is long enough for other people's webhooks to time out first.
+	writeTimeout = 35 * time.Second
+)
 
 // Controller keeps the annotation zonewarden.io/health current while its replica leads.
 type Controller struct {
-	planner planner.Planner
-	client  kubernetes.Interface
-	events  record.EventRecorder
+	planner  planner.Planner
+	client   kubernetes.Interface
+	events   record.EventRecorder
+	interval time.Duration
 	// prometheus is nil while health is off. The controller then only removes what it once wrote.
 	prometheus *prometheus.Client
 
@@ -41,8 +46,12 @@ type Controller struct {
 
 // New fails if Prometheus's token or CA cannot be read.
 func New(p planner.Planner, client kubernetes.Interface, events record.EventRecorder) (*Controller, error) {
-	c := &Controller{planner: p, client: client, events: events}
+	c := &Controller{planner: p, client: client, events: events, interval: p.Config.Health.Interval.Value()}
 	if !p.Config.Enabled || !p.Config.Health.Enabled || p.Config.Prometheus.URL == "" {
+		return c, nil
+	}
+	if !p.Config.Prometheus.NamesPods() {
+		log.Log.Info("Health is off, as it needs balancer.prometheus.podLabel and namespaceLabel")
 		return c, nil
 	}
 	var err error
@@ -53,10 +62,9 @@ func New(p planner.Planner, client kubernetes.Interface, events record.EventReco
 // Run works for one term of leadership. The next leader carries on from the rules.
 func (c *Controller) Run(ctx context.Context, leads func() bool) {
 	defer c.keepOnly(nil)
-	interval := c.planner.Config.Health.Interval.Value()
 	for {
 		// Readings are never closer together than the interval, or one scrape could confirm itself.
-		next := time.After(interval)
+		next := time.After(c.interval)
 		if !c.planner.View.Stale() {
 			c.pass(ctx, leads)
 		}
@@ -125,7 +133,7 @@ func (c *Controller) query(ctx context.Context, watches []*watch) map[string]*pr
 	for i, w := range watches {
 		hosts[i] = w.host
 	}
-	signals, err := c.prometheus.Health(ctx, c.planner.View, slices.Compact(hosts), c.planner.Config.Health.Interval.Value())
+	signals, err := c.prometheus.Health(ctx, c.planner.View, slices.Compact(hosts), c.interval)
 	if err != nil && ctx.Err() == nil {
 		queryErrors.Inc()
 		log.FromContext(ctx).Error(err, "Prometheus gave no health data")
@@ -173,7 +181,7 @@ func (c *Controller) annotate(ctx context.Context, rule *destinationrule.Rule, v
 	err := c.client.Discovery().RESTClient().Patch(types.MergePatchType).
 		AbsPath("/apis", resource.Group, resource.Version).
 		Namespace(rule.Namespace).Resource(resource.Resource).Name(rule.Name).
-		Param("fieldManager", keys.Name+"-health").Timeout(c.planner.Config.Health.Interval.Value() + 5*time.Second).
+		Param("fieldManager", keys.Name+"-health").Timeout(writeTimeout).
 		Body([]byte(`{"metadata":{"annotations":` + string(encoded) + `}}`)).Do(ctx).Error()
 	if err != nil && ctx.Err() == nil && !apierrors.IsNotFound(err) {
 		writeErrors.Inc()

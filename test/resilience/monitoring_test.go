@@ -76,19 +76,23 @@ func TestTheManualListsEveryMetricAndAlert(t *testing.T) {
 // onlyAfterAnEvent matches the metrics that have no series on this site, which has no Prometheus, drain or placement.
 var onlyAfterAnEvent = regexp.MustCompile(`^zonewarden_(health_(shift|pods|reporting)|placement_|\w+_drained$)`)
 
+func supposeEvents(documented map[string][]string) (exported map[string][]string, series []string) {
+	exported = map[string][]string{}
+	for name, labels := range documented {
+		if onlyAfterAnEvent.MatchString(name) {
+			exported[name] = labels
+			series = append(series, name+"{"+strings.Join(labels, `="x", `)+`="x"}`)
+		}
+	}
+	return exported, series
+}
+
 func testMonitoring(t *testing.T, s *site) {
 	s.exerciseMetrics(t)
 	documented := documentedMetrics(t)
 	queries := monitoringQueries(t)
 	eventually(t, func(ctx context.Context) error {
-		var series []string
-		exported := map[string][]string{}
-		for name, labels := range documented {
-			if onlyAfterAnEvent.MatchString(name) {
-				exported[name] = labels
-				series = append(series, name+"{"+strings.Join(labels, `="x", `)+`="x"}`)
-			}
-		}
+		exported, series := supposeEvents(documented)
 		for _, replica := range s.release.Replicas() {
 			samples, err := replica.Metrics(ctx)
 			if err != nil {

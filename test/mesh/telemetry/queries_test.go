@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,14 +121,14 @@ func TestQueries(t *testing.T) {
 		if err != nil {
 			return "", err
 		}
-		text := ""
+		var text strings.Builder
 		for key, pod := range signals["api"].Pods {
-			text += fmt.Sprintf("%s: %.0f", key, *pod)
+			fmt.Fprintf(&text, "%s: %.0f", key, *pod)
 		}
 		for _, caller := range signals["api"].Callers {
-			text += fmt.Sprintf(", %s: %.0f %.0f %.0f", caller.Locality, caller.Requests, caller.Errors, caller.Unanswered)
+			fmt.Fprintf(&text, ", %s: %.0f %.0f %.0f", caller.Locality, caller.Requests, caller.Errors, caller.Unanswered)
 		}
-		return text, nil
+		return text.String(), nil
 	}
 	s.await("shop/api: {131 7 25}, eu/b: 107 7 6", health)
 	// Samples with their own timestamps get no mark of staleness, so only their age says that they are old.
