@@ -5,7 +5,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/controllers/audit"
+	"github.com/zonewarden/zonewarden/policies"
 )
 
 func TestStoredObjects(t *testing.T) {
@@ -53,5 +55,16 @@ func TestStoredObjects(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestANamesakeElsewhereProvesNothingOfUnlistedServices(t *testing.T) {
+	w := newWorld(t, "")
+	must(t, w.view.PutJSON(cluster.Services, cluster.Key{Namespace: "store", Name: "web"}, []byte("{}")))
+	for namespace, want := range map[string]string{"shop": "", "istio-system": "warn unknown-host"} {
+		stored := w.readRule(rule("name: web, namespace: "+namespace, policy(outlier)))
+		if got := brief(lines(w.evaluator.DestinationRule(stored, nil, policies.Options{}))); got != want {
+			t.Errorf("in %s: got %q, want %q", namespace, got, want)
+		}
 	}
 }

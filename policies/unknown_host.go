@@ -52,13 +52,16 @@ func (s *ruleSubject) whyHostIsUnknown() string {
 		}
 		return "lacks its namespace, so the rule has no effect. Write " + quote(cmp.Or(elsewhere, local)) + "."
 	}
+	absent := s.state.Absent(s.host, namespace)
+	// Files hardly ever list the Services of Istio's own namespace, where a short name is a common slip.
+	inIstios := namespace == s.state.MeshConfigMap().Namespace
 	switch {
 	case s.newForHost():
 		return ""
-	case s.spec.Host == name && elsewhere != "":
+	case s.spec.Host == name && elsewhere != "" && (absent || inIstios):
 		return "means a Service of this namespace, and none is known, so the rule has no effect. " +
 			"Did you mean " + quote(elsewhere) + "?"
-	case s.state.Absent(s.host, namespace) && !s.spansClusters:
+	case absent && !s.spansClusters:
 		return "matches no Service or ServiceEntry that this namespace can see, so the rule has no effect. " +
 			"Correct it, unless it is in another cluster."
 	default:
