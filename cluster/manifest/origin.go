@@ -79,6 +79,9 @@ type Template struct {
 	Values []*Document
 }
 
+// bareKeys leaves a space before each key of a line, and no quotes around it.
+var bareKeys = strings.NewReplacer(`"`, "", "'", "", "{", " ", ",", " ")
+
 // Find implements Origin.
 func (t Template) Find(steps []string) (Position, int) {
 	lines := strings.Split(t.Text, "\n")
@@ -88,7 +91,7 @@ func (t Template) Find(steps []string) (Position, int) {
 			continue
 		}
 		next := slices.IndexFunc(lines[line:], func(line string) bool {
-			return strings.Contains(" "+strings.NewReplacer(`"`, "", "{", " ").Replace(line), " "+step+":")
+			return strings.Contains(" "+bareKeys.Replace(line), " "+step+":")
 		})
 		if next >= 0 {
 			line += next
