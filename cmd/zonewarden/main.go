@@ -23,6 +23,7 @@ import (
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/report"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/rules"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/serve"
+	"github.com/zonewarden/zonewarden/internal/startup"
 	"github.com/zonewarden/zonewarden/internal/terminal"
 )
 
@@ -76,6 +77,7 @@ func rootCommand() *cobra.Command {
 func graceful(command *cobra.Command) *cobra.Command {
 	work := command.RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
+		startup.RestoreGC()
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop)
