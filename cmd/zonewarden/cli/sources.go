@@ -14,6 +14,7 @@ import (
 
 	"github.com/zonewarden/zonewarden/cluster/snapshot"
 	"github.com/zonewarden/zonewarden/cmd/zonewarden/config"
+	"github.com/zonewarden/zonewarden/internal/startup"
 )
 
 // SourceFlags are those that check and explain share.
@@ -48,9 +49,10 @@ func (f *SourceFlags) RegisterCluster(command *cobra.Command) {
 // Resolve reads a kubeconfig only with --cluster, or when there are no paths.
 func (f *SourceFlags) Resolve(command *cobra.Command, paths []string) (snapshot.Sources, config.Config, error) {
 	if len(paths) > 0 {
-		// Parsing YAML makes much garbage and keeps little, so collect seldom while the heap is small.
-		debug.SetGCPercent(600)
+		// Parsing YAML makes much garbage and keeps little, so go on collecting seldom while the heap is small.
 		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 1<<30))
+	} else {
+		startup.RestoreGC()
 	}
 	namespace := cmp.Or(f.Namespace(), metav1.NamespaceDefault)
 	sources := snapshot.Sources{Paths: paths, Stdin: command.InOrStdin(), Namespace: namespace}
