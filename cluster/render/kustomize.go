@@ -144,13 +144,16 @@ func (b *builder) parse(file string) manifest.Set {
 	return set
 }
 
+// checkedState are the kinds of state that can have findings, and so need their lines.
+var checkedState = []string{"ConfigMap", "Namespace", "Service"}
+
 func (b *builder) add(built *resource.Resource, k *kustomization, parts []*kustomization) {
 	file := k.name
 	var sources []*manifest.Object
 	if origin, err := built.GetOrigin(); err == nil && origin != nil && origin.Path != "" {
 		path := filepath.Join(k.folder, origin.Path)
 		file = b.tree.Name(path)
-		if b.tree.Matters("kind: " + built.GetKind()) {
+		if kind := built.GetKind(); b.tree.Matters("kind: "+kind) || slices.Contains(checkedState, kind) {
 			sources = b.parse(path).Objects
 		}
 	}

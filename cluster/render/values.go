@@ -46,10 +46,23 @@ func overlay(defaults, values table) table {
 	return merged
 }
 
+// withoutNulls is for a chart's own values, where Helm 4 takes a null as unset.
+func withoutNulls(values table) table {
+	kept := table{}
+	for key, value := range values {
+		if inner, isTable := value.(table); isTable {
+			kept[key] = withoutNulls(inner)
+		} else if value != nil {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
 // resolve returns a chart's values, with those of its subcharts within. It leaves the chart with
 // the subcharts that are on, under their aliases. tags are nil for the top chart.
 func (r *release) resolve(c *chart.Chart, given, tags table) common.Values {
-	values := overlay(c.Values, given)
+	values := overlay(withoutNulls(c.Values), given)
 	if tags == nil {
 		tags = loader.MergeMaps(nil, tableAt(values, "tags"))
 	}

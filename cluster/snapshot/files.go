@@ -83,7 +83,11 @@ func (s *Snapshot) classify(objects []*manifest.Object, fallback string) map[sta
 			if !kind.Namespaced() {
 				object.Namespace = ""
 			}
-			state[stateKey{kind, cluster.Key{Namespace: object.Namespace, Name: object.Name}}] = object
+			key := cluster.Key{Namespace: object.Namespace, Name: object.Name}
+			state[stateKey{kind, key}] = object
+			if object.Build != "" {
+				s.state = append(s.state, State{kind, key, object})
+			}
 		case workloadKind != nil:
 			s.addWorkload(workloadKind, object)
 		default:
@@ -146,8 +150,9 @@ func (s *Snapshot) putState(state map[stateKey]*manifest.Object) {
 		templated := strings.ContainsAny(object.Name+object.Namespace, "${")
 		s.partial = s.partial || definesHosts && (errs[i] != nil || templated)
 		switch {
+		case errs[i] == nil && object.Build == "":
+			s.state = append(s.state, State{id.kind, id.key, object})
 		case errs[i] == nil:
-			s.State = append(s.State, State{id.kind, id.key, object})
 		case object.Named():
 			s.Problems = append(s.Problems, problemOf(object, errs[i]))
 		default:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -122,37 +121,5 @@ func (s *Snapshot) putRules() {
 			rule.Created = cmp.Or(stored.Created, rule.Created)
 		}
 		s.View.PutRule(rule.Rule)
-	}
-}
-
-// EachBuild visits the plain files' rules, and then each chart's or overlay's, while the view holds
-// no other build's. Two overlays seldom go to one cluster, so their rules must not seem to compete.
-func (s *Snapshot) EachBuild(visit func([]Rule)) {
-	restore := func(key cluster.Key) {
-		if rule := s.covered[key]; rule != nil {
-			s.View.PutRule(rule)
-		} else {
-			s.View.Delete(cluster.DestinationRules, key)
-		}
-	}
-	for key := range s.covered {
-		restore(key)
-	}
-	for rest := s.Rules; len(rest) > 0; {
-		build := rest[0].Source.Build
-		end := sort.Search(len(rest), func(i int) bool { return rest[i].Source.Build > build })
-		rules := rest[:end]
-		rest = rest[end:]
-		if build == "" {
-			visit(rules)
-			continue
-		}
-		for _, rule := range rules {
-			s.View.PutRule(rule.Rule)
-		}
-		visit(rules)
-		for _, rule := range rules {
-			restore(cluster.KeyOf(rule.Rule))
-		}
 	}
 }

@@ -34,9 +34,7 @@ type Snapshot struct {
 	// Rules and Workloads are those of the files, even where two have one name.
 	Rules     []Rule
 	Workloads []Workload
-	// State is what else the files gave the view.
-	State    []State
-	Problems []manifest.Problem
+	Problems  []manifest.Problem
 	// Gaps are the kinds that the user may not list across the cluster.
 	Gaps []live.Gap
 	// Notes say what was left out.
@@ -45,6 +43,8 @@ type Snapshot struct {
 	// skipped are the problems that do not fail a run, and partial is set if Services may be missing.
 	skipped []manifest.Problem
 	partial bool
+	// state is what else the files gave the view, and every build's own.
+	state []State
 	// covered holds what the view had, or nil, under each name that a build's rule took.
 	covered map[cluster.Key]*destinationrule.Rule
 }

@@ -17,7 +17,7 @@ func TestValuesAndSubchartsResolveAsInHelm(t *testing.T) {
   {name: sub, version: 1.0.0, alias: a, condition: "a.absent,a.enabled", import-values: [data, {child: nested, parent: took.nested}]},
   {name: sub, version: 1.0.0, alias: b, tags: [extra]},
   {name: sub, version: 1.0.0, alias: "off", condition: off.enabled, tags: [extra]}]}`,
-		"values.yaml":                  "{size: 1, gone: {a: 1, b: 2}, global: {zone: top}, tags: {extra: false}, 'off': {enabled: false}, a: {size: 2, nested: {p: null}}, shared: mine}",
+		"values.yaml":                  "{size: 1, unset: null, gone: {a: 1, b: 2}, global: {zone: top}, tags: {extra: false}, 'off': {enabled: false}, a: {size: null, nested: {p: 5}}, shared: mine}",
 		"templates/a.yaml":             show,
 		"charts/sub/Chart.yaml":        "{apiVersion: v2, name: sub, version: 1.0.0, dependencies: [{name: inner, version: 1.0.0, condition: inner.enabled}]}",
 		"charts/sub/values.yaml":       "{enabled: true, size: 3, nested: {p: 1, q: 2}, global: {zone: sub, own: 1}, exports: {data: {shared: theirs, extra: 1}}}",
@@ -39,7 +39,7 @@ func TestValuesAndSubchartsResolveAsInHelm(t *testing.T) {
 		}
 		return all
 	}
-	for _, values := range []string{"{}", "{tags: {extra: true}, gone: {a: null}, global: {zone: given}, b: {size: 4}}", "{a: {enabled: false}, gone: null}"} {
+	for _, values := range []string{"{}", "{tags: {extra: true}, gone: {a: null}, global: {zone: given}, b: {size: 4, nested: {q: null}}}", "{a: {enabled: false}, gone: null}"} {
 		file := writeFile(t, "values.yaml", values)
 		printed, err := cluster.Helm(t.Context(), "template", root, "--values", file)
 		must(t, err)

@@ -39,7 +39,7 @@ func Run(ctx context.Context, request Request) (*findings.Report, error) {
 		report:    &findings.Report{Errors: taken.Problems, Notes: taken.Notes},
 	}
 	if len(request.Paths) > 0 {
-		c.checkFiles()
+		c.EachBuild(c.checkBuild)
 	} else if err := c.checkStored(ctx, request); err != nil {
 		return nil, err
 	}
@@ -57,21 +57,19 @@ type checker struct {
 	exempt    int
 }
 
-// checkFiles takes each object as a new one, so that a fault stays a denial until it is mended.
-func (c *checker) checkFiles() {
-	c.EachBuild(func(rules []snapshot.Rule) { c.add(parallel.Map(rules, c.checkRule)) })
-	type group struct{ build, namespace string }
-	siblings := map[group][]*workload.Workload{}
-	for _, w := range c.Workloads {
-		key := group{w.Source.Build, w.Namespace}
-		siblings[key] = append(siblings[key], w.Workload)
+// checkBuild takes each object as a new one, so that a fault stays a denial until it is mended.
+func (c *checker) checkBuild(build *snapshot.Build) {
+	c.add(parallel.Map(build.Rules, c.checkRule))
+	siblings := map[string][]*workload.Workload{}
+	for _, w := range build.Workloads {
+		siblings[w.Namespace] = append(siblings[w.Namespace], w.Workload)
 	}
-	c.add(parallel.Map(c.Workloads, func(w snapshot.Workload) result {
+	c.add(parallel.Map(build.Workloads, func(w snapshot.Workload) result {
 		options := c.options(w.Namespace)
-		options.Siblings = siblings[group{w.Source.Build, w.Namespace}]
+		options.Siblings = siblings[w.Namespace]
 		return inFile(w.Source, c.evaluator.Workload(w.Workload, nil, options))
 	}))
-	for _, state := range c.State {
+	for _, state := range build.State {
 		options := c.options(cmp.Or(state.Key.Namespace, state.Key.Name))
 		found := c.evaluator.State(state.Kind, state.Key, options)
 		c.report.Findings = append(c.report.Findings, inFile(state.Source, found).findings...)

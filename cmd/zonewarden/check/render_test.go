@@ -122,6 +122,13 @@ func TestKustomizations(t *testing.T) {
 			}),
 			[]string{"dev/more.yaml:1 warn shadowed-rule", "rules: 3"},
 		},
+		"each overlay has its own state": {
+			inertBase.with(tree{
+				"dev/kustomization.yaml": "resources: [../base, ns.yaml]", "dev/ns.yaml": core("Namespace", "name: shop", ""),
+				"prod/kustomization.yaml": "resources: [../base, ns.yaml]", "prod/ns.yaml": core("Namespace", "name: shop, labels: {zonewarden.io/mode: disabled}", ""),
+			}),
+			[]string{inBase, "Skipped 1 object in excluded", "rules: 1"},
+		},
 		"an overlay mends its base": {
 			inertBase.with(overlay("patches: [{path: p.yaml}]")).with(tree{"prod/p.yaml": ruleHead + "  trafficPolicy: {outlierDetection: {maxEjectionPercent: 100}}"}),
 			[]string{"rules: 1"},
