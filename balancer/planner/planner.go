@@ -61,10 +61,12 @@ type target struct {
 	// options.Drain holds every drain that applies.
 	options destinationrule.Options
 	health  health.State
+	// otherClusters is set even for a cluster-local host, whose rule their callers still get.
+	otherClusters bool
 }
 
 func (p *Planner) target(request Request) *target {
-	t := &target{Request: request}
+	t := &target{Request: request, otherClusters: p.View.OtherClusters() != ""}
 	if t.Rule != nil {
 		balance := p.View.Balance(t.Rule)
 		t.Namespace = balance.Namespace
@@ -134,7 +136,7 @@ func (t *target) narrow(input Input, policy locality.Policy) Input {
 	port := policy.Scope.Port
 	input.Policy = policy
 	input.Endpoints = t.endpoints(port, policy.Labels)
-	if len(policy.Labels) > 0 {
+	if len(policy.Labels) > 0 || t.otherClusters {
 		input.EmptyZones = t.emptyZones(input.Endpoints, port)
 	}
 	// A rate means something only against measured demand. That is the whole service's, so a

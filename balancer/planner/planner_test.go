@@ -152,6 +152,10 @@ func TestRows(t *testing.T) {
 			world{pods: map[string]int{"eu/a v2": 1, "eu/b v2": 4, "eu/c v1": 4}, subsets: "{name: canary, labels: {version: v2}}"},
 			"eu/a>eu/a:69,eu/b:30,eu/c:1 eu/b>eu/a:1,eu/b:98,eu/c:1 eu/c>eu/a:1,eu/b:98,eu/c:1 *>*:100",
 		},
+		"another cluster may have its pods where we have only callers": {
+			world{pods: map[string]int{"eu/a": 1, "eu/b": 4}, otherClusters: true, onRule: "zonewarden.io/standby: none"},
+			"eu/a>eu/a:69,eu/b:30,eu/c:1 eu/b>eu/a:1,eu/b:98,eu/c:1 eu/c>eu/a:1,eu/b:98,eu/c:1 *>*:100",
+		},
 		"a drain that is only supposed": {world{pods: even, request: planner.Request{Drain: []destinationrule.Drained{"a"}}}, offA},
 		"a pod with no region does not cancel a drain": {
 			world{pods: map[string]int{"eu/a": 4, "eu/b": 4, "eu/c": 4, "": 1}, onRule: "zonewarden.io/drain: eu/a"}, offA,

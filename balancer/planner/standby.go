@@ -7,7 +7,7 @@ import (
 	"github.com/zonewarden/zonewarden/istio/locality"
 )
 
-// maxEmptyZones bounds the percents that a subset's rows spend on zones where it has no pod.
+// maxEmptyZones bounds the percents that a scope's rows spend on zones where it has no pod.
 const maxEmptyZones = 3
 
 // remoteRegions returns the standby regions that only other clusters have endpoints in.
@@ -22,18 +22,29 @@ func (p *Planner) remoteRegions(t *target, standby []string) []string {
 	})
 }
 
-// emptyZones returns the zones in which the service has pods and a subset has none. A subset's
-// labels can change while the balancer is down, as in a canary release, and its rows must then
-// still reach a pod.
-func (t *target) emptyZones(subset []locality.Endpoints, port uint32) []locality.Locality {
-	var zones []locality.Locality
+// emptyZones returns the zones in which a scope has no pod, and which its rows must still name.
+// Those are the zones of the whole service, as a subset's labels can change while the balancer is
+// down. With other clusters they are also the callers' zones, where pods that we cannot see may run.
+func (t *target) emptyZones(scope []locality.Endpoints, port uint32) []locality.Locality {
+	var candidates, zones []locality.Locality
 	for _, group := range t.endpoints(port, nil) {
-		zone := group.Locality.WholeZone()
-		if group.Ready == 0 || !zone.Nameable() || t.options.Drains(zone) || slices.Contains(zones, zone) {
+		if group.Ready > 0 {
+			candidates = append(candidates, group.Locality.WholeZone())
+		}
+	}
+	for _, caller := range t.Callers {
+		// A region with no endpoint here is named whole, if at all.
+		sameRegion := func(zone locality.Locality) bool { return zone.Region == caller.Locality.Region }
+		if t.otherClusters && slices.ContainsFunc(candidates, sameRegion) {
+			candidates = append(candidates, caller.Locality.WholeZone())
+		}
+	}
+	for _, zone := range candidates {
+		if len(zones) == maxEmptyZones || !zone.Nameable() || t.options.Drains(zone) || slices.Contains(zones, zone) {
 			continue
 		}
 		serves := func(e locality.Endpoints) bool { return e.Ready > 0 && e.Locality.WholeZone() == zone }
-		if !slices.ContainsFunc(subset, serves) && len(zones) < maxEmptyZones {
+		if !slices.ContainsFunc(scope, serves) {
 			zones = append(zones, zone)
 		}
 	}

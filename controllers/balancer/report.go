@@ -167,6 +167,10 @@ func (t *tracker) reportWrite(ctx context.Context, rule *destinationrule.Rule, u
 			reason = "Drained"
 		}
 	}
+	service := t.View.Service(t.host, t.View.Balance(rule).Namespace)
+	if len(update.scopes) > 0 && service != nil && service.AmbientWithoutWaypoint() {
+		message += " The service has no waypoint, so this holds only for sidecars and gateways: ztunnel ignores the rule."
+	}
 	t.event(rule, corev1.EventTypeNormal, reason, message)
 	log.FromContext(ctx).Info("Updated a rule",
 		"rule", cluster.KeyOf(rule).String(), "cause", update.cause, "detail", message)
