@@ -120,6 +120,13 @@ func (v *View) UserRules(host Host) (rules []*destinationrule.Rule, shared bool)
 	return nil, true
 }
 
+// ClaimedElsewhere reports whether a ServiceEntry in another namespace has a service's host too.
+func (v *View) ClaimedElsewhere(host Host) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.ContainsFunc(v.entries[host.Name], func(e *entry) bool { return e.key.Namespace != host.Namespace })
+}
+
 // RootNamespace returns the namespace in which Istio looks last for a rule.
 func (v *View) RootNamespace() string {
 	v.mu.Lock()

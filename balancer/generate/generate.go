@@ -5,6 +5,7 @@ package generate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
@@ -45,6 +46,9 @@ func For(p *planner.Planner, host cluster.Host) Result {
 		return result.blocked(planner.UnknownHost, "the host matches no Service that its own namespace can see.")
 	case service.Kind != cluster.Services:
 		return result.blocked(NeedsRule, "only a Service gets a generated rule. Write a DestinationRule for this host.")
+	case p.View.ClaimedElsewhere(host):
+		return result.blocked(NeedsRule, "a ServiceEntry in another namespace has its host too, and would get weights "+
+			"that are not made for it. Write a DestinationRule for this host.")
 	case len(rules) > 1 || !shared:
 		return result.blocked(NeedsRule, "no single rule can stand in for DestinationRule %s, which some callers do "+
 			"not get or which is merged with another. Write a DestinationRule for this host.", cluster.KeyOf(rules[0]))
@@ -53,7 +57,7 @@ func For(p *planner.Planner, host cluster.Host) Result {
 	if len(rules) > 0 {
 		template = rules[0]
 	}
-	return result.generated(p, host, service.Name, template)
+	return result.generated(p, host, service, template)
 }
 
 // ownRule returns the rule that the user has written for this very host, or nil. Of several, the first with a
@@ -87,12 +91,19 @@ func optedOut(balance cluster.Balance) bool {
 	return !balance.Enabled && (balance.From == cluster.Services || balance.From == cluster.DestinationRules)
 }
 
-func (r Result) generated(p *planner.Planner, host cluster.Host, name string, template *destinationrule.Rule) Result {
+func (r Result) generated(
+	p *planner.Planner, host cluster.Host, service *cluster.Service, template *destinationrule.Rule,
+) Result {
 	// Istio looks in the root namespace last, so any rule that the user writes wins without our help. Only a template
 	// in the service's namespace, which would win too, takes ours there.
-	key := cluster.Key{Namespace: p.View.RootNamespace(), Name: cluster.GeneratedPrefix + name + "." + host.Namespace}
+	name := cluster.GeneratedPrefix + service.Name + "." + service.Namespace
+	key := cluster.Key{Namespace: p.View.RootNamespace(), Name: name}
 	if template != nil {
 		key.Namespace = template.Namespace
+	}
+	if !p.View.Discovered(key.Namespace) {
+		return r.blocked(NeedsRule, "the mesh's discoverySelectors hide the namespace %s, where its rule would go. "+
+			"Write a DestinationRule for this host.", key.Namespace)
 	}
 	if taken := p.View.Rule(key); taken != nil && !cluster.Generated(taken) {
 		return r.blocked(NeedsRule, "DestinationRule %s has the name that its rule would get. Rename that one.", key)
@@ -100,6 +111,10 @@ func (r Result) generated(p *planner.Planner, host cluster.Host, name string, te
 	rule, err := newRule(key, host.Name, template)
 	if err != nil {
 		return r.blocked(planner.Invalid, "its rule would be past a limit: %v.", err)
+	}
+	if p.View.Defaults(service).MeshOutlier != nil && strings.Contains(rule.SpecJSON, outlierDetection) {
+		return r.blocked(NeedsRule, "its rule would replace the outlierDetection of the mesh's defaultTrafficPolicy. "+
+			"Repeat that in a wildcard DestinationRule, or write one for this host.")
 	}
 	r.Rule, r.Generated = rule, true
 	// Without weights the rule would only turn on Istio's failover, which can overload a zone.

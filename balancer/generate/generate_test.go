@@ -32,6 +32,10 @@ func service(metadata, spec string) string {
 	return "{kind: Service, metadata: {namespace: shop, name: web, " + metadata + "}, spec: {" + spec + "}}"
 }
 
+func mesh(config string) string {
+	return fmt.Sprintf("{kind: ConfigMap, metadata: {namespace: istio-system, name: istio}, data: {mesh: %q}}", config)
+}
+
 // resultWith puts objects over a Service "web" in the labelled namespace "shop".
 func resultWith(t *testing.T, objects ...string) generate.Result {
 	t.Helper()
@@ -85,6 +89,10 @@ func TestWhatTheLabelDoes(t *testing.T) {
 		"another controller's rule":   {[]string{rule("shop/web", strings.Replace(flagger, "flagger.app", "example.com", 1), "host: web")}, "Invalid"},
 		"ours, stored":                {[]string{rule(ours, "annotations: {zonewarden.io/generated: "+ours+"}", "host: "+fullName)}, "generates " + ours},
 		"a copy of ours":              {[]string{rule("shop/zonewarden-web.shop", "annotations: {zonewarden.io/generated: "+ours+"}", "host: web, "+ejecting)}, "balances shop/zonewarden-web.shop"},
+		"an entry with its host":      {[]string{"{kind: ServiceEntry, metadata: {namespace: front, name: web}, spec: {hosts: [" + fullName + "]}}"}, "NeedsRule"},
+		"the mesh ejects":             {[]string{mesh("defaultTrafficPolicy: {outlierDetection: {interval: 1s}}")}, "NeedsRule"},
+		"and so does its wildcard":    {[]string{mesh("defaultTrafficPolicy: {outlierDetection: {interval: 1s}}"), rule("istio-system/all", "", `host: "*.local", `+ejecting)}, "generates " + ours},
+		"istiod ignores the root":     {[]string{mesh("discoverySelectors: [{matchLabels: {zonewarden.io/balance: enabled}}]"), "{kind: Namespace, metadata: {name: istio-system}}"}, "NeedsRule"},
 		"our name is taken":           {[]string{rule(ours, "", "host: other")}, "NeedsRule"},
 	} {
 		result := resultWith(t, c.objects...)
