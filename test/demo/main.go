@@ -79,6 +79,10 @@ func run(dev bool, valuesFile string, controllers bool) error {
 }
 
 func addScenario(ctx context.Context, cluster *controlplane.Cluster) error {
+	// Istio's root namespace is where the balance label puts the rules that it makes.
+	if err := cluster.AddNamespace(ctx, "istio-system", nil); err != nil {
+		return err
+	}
 	if err := cluster.AddNodes(ctx, controlplane.ReferenceNodes()); err != nil {
 		return err
 	}
