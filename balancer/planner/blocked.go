@@ -33,7 +33,7 @@ const (
 // Blocked returns Plan(request).Blocked without solving anything, so it needs no demand.
 func (p *Planner) Blocked(request Request) *Blocked {
 	t := p.target(request)
-	return cmp.Or(p.blockedBySettings(t), p.blockedByRule(t), p.blockedByService(t))
+	return cmp.Or(p.blockedBySettings(t), p.blockedByRule(t), p.blockedByService(t), p.blockedByDefaults(t))
 }
 
 func (p *Planner) blockedBySettings(t *target) *Blocked {
@@ -74,8 +74,13 @@ func (p *Planner) blockedByService(t *target) *Blocked {
 	if t.Rule != nil {
 		blocked = cmp.Or(blocked, eligibility.OfSize(t.Rule, t.service))
 	}
-	if t.Inherited {
-		blocked = cmp.Or(blocked, eligibility.OfDefaults(t.spec(), p.View.Defaults(t.service)))
-	}
 	return blocked
+}
+
+// blockedByDefaults can be mended by labelling a rule, so WhatIf looks past it.
+func (p *Planner) blockedByDefaults(t *target) *Blocked {
+	if !t.Inherited {
+		return nil
+	}
+	return eligibility.OfDefaults(t.spec(), p.View.Defaults(t.service))
 }

@@ -107,6 +107,10 @@ func (p *Planner) Plan(request Request) Result {
 	if blocked := p.blockedByService(t); blocked != nil {
 		return Result{Blocked: blocked}
 	}
+	result.Blocked = cmp.Or(result.Blocked, p.blockedByDefaults(t))
+	if result.Blocked != nil && !request.WhatIf {
+		return result
+	}
 	common := p.input(t)
 	for _, policy := range t.spec().Policies() {
 		if balances(policy) {

@@ -219,6 +219,14 @@ func TestReasons(t *testing.T) {
 	}
 }
 
+func TestWhatIfLooksPastTheMeshsSettings(t *testing.T) {
+	request := planner.Request{Inherited: true, WhatIf: true}
+	result := world{pods: lopsided, mesh: "localityLbSetting: {failover: [{from: eu, to: us}]}", request: request}.plan(t)
+	if result.Blocked == nil || len(result.Scopes) != 1 {
+		t.Errorf("got %v with %d scopes, want a reason and one scope", result.Blocked, len(result.Scopes))
+	}
+}
+
 func TestADrainedRuleThatIsRestoredElsewhereHasAHost(t *testing.T) {
 	scope := world{pods: lopsided, onRule: "zonewarden.io/drain: eu/a"}.plan(t).Scopes[0]
 	routing := scope.Routing(scope.Best.Rows)
