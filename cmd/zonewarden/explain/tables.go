@@ -62,7 +62,8 @@ func (a *Answer) zoneTable() [][]terminal.Cell {
 		case zone.Ready == 0:
 			row = append(row, nothing, nothing, nothing)
 		default:
-			traffic, perPod := terminal.Cell{Text: terminal.Percent(zone.TrafficPercent)}, terminal.Cell{Text: terminal.Percent(zone.PodPercent)}
+			traffic := terminal.Cell{Text: terminal.Percent(zone.TrafficPercent)}
+			perPod := terminal.Cell{Text: terminal.Percent(zone.PodPercent)}
 			row = append(row, traffic, perPod, terminal.LoadCell(zone.Load))
 		}
 		rows = append(rows, row)
