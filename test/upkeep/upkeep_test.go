@@ -29,7 +29,7 @@ func TestUpkeep(t *testing.T) {
 	cluster, err := controlplane.Start(t.Context(), controlplane.Options{IstioCRDs: true, Controllers: true})
 	must(t, err)
 	t.Cleanup(cluster.Stop)
-	must(t, cluster.AddNodes(t.Context(), inZones(1, 1, 1)))
+	must(t, cluster.AddNodes(t.Context(), oneAnd(1)))
 	must(t, cluster.AddNamespace(t.Context(), "istio-system", nil))
 	release, err := install.Start(t.Context(), cluster, "replicaCount: 1\nbalancer: {settle: 1s}\naudit: {interval: 1s}")
 	must(t, err)
@@ -42,8 +42,9 @@ func TestUpkeep(t *testing.T) {
 	}
 }
 
-func inZones(a, b, c int) controlplane.Layout {
-	return controlplane.Layout{"eu/a": a, "eu/b": b, "eu/c": c}
+// oneAnd has one in the first zone, and a number in each of the other two.
+func oneAnd(others int) controlplane.Layout {
+	return controlplane.Layout{"eu/a": 1, "eu/b": others, "eu/c": others}
 }
 
 const balancedRule = `{apiVersion: networking.istio.io/v1, kind: DestinationRule,
@@ -56,8 +57,8 @@ func (s site) addTenant(t *testing.T, namespace string) {
 	must(t, s.AddNamespace(t.Context(), namespace, map[string]string{"zonewarden.io/balance": "enabled"}))
 	_, err := s.Apply(t.Context(), "---\n"+balancedRule, "-n", namespace)
 	must(t, err)
-	s.setPods(t, namespace, "web", inZones(1, 2, 2))
-	s.setPods(t, namespace, "api", inZones(1, 1, 1))
+	s.setPods(t, namespace, "web", oneAnd(2))
+	s.setPods(t, namespace, "api", oneAnd(1))
 }
 
 func (s site) setPods(t *testing.T, namespace, name string, pods controlplane.Layout) {
@@ -134,7 +135,7 @@ func (s site) testRevokedRights(t *testing.T) {
 	must(t, err)
 
 	// Open watches outlive the right to start them, so the balancer sees the change and cannot write it.
-	s.setPods(t, "shop", "api", inZones(1, 4, 4))
+	s.setPods(t, "shop", "api", oneAnd(4))
 	s.awaitMetric(t, "zonewarden_balancer_write_errors_total", func(errors float64) bool { return errors > 0 })
 	s.awaitRules(t, 2, 1)
 	_, err = s.Kubectl(t.Context(), "apply", "-n", "shop", "-f", controlplane.RepoPath("examples", "denied", "weight-sum.yaml"))

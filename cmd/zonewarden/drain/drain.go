@@ -120,8 +120,12 @@ func (d *drainer) undo(ctx context.Context, names ...string) error {
 	return nil
 }
 
+var neededKinds = []cluster.Kind{
+	cluster.Nodes, cluster.Pods, cluster.Services, cluster.EndpointSlices, cluster.DestinationRules,
+}
+
 // load reads the cluster, and the balanced services' request rates if there is a Prometheus to ask.
-func (d *drainer) load(ctx context.Context) (*cluster.View, map[string]demand.ByLocality, error) {
+func (d *drainer) load(ctx context.Context) (*cluster.View, ratesByHost, error) {
 	client, err := d.prometheus.Client(d.config.Balancer.Prometheus)
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +134,7 @@ func (d *drainer) load(ctx context.Context) (*cluster.View, map[string]demand.By
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.Services, cluster.EndpointSlices, cluster.DestinationRules} {
+	for _, kind := range neededKinds {
 		if gap, found := taken.Gap(kind); found {
 			return nil, nil, fmt.Errorf("%s, so the effect of a drain cannot be told", taken.Forbidden(gap))
 		}

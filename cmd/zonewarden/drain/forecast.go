@@ -54,6 +54,9 @@ func countPods(endpoints []locality.Endpoints, zones ...zone) pods {
 	return counted
 }
 
+// ratesByHost holds what Prometheus measured.
+type ratesByHost = map[string]demand.ByLocality
+
 // service is a rule's service, with a request to plan it as the balancer would.
 type service struct {
 	*cluster.Service
@@ -61,7 +64,7 @@ type service struct {
 }
 
 // balancedServices lists the rules that the balancer is asked to keep.
-func balancedServices(view *cluster.View, rates map[string]demand.ByLocality) []service {
+func balancedServices(view *cluster.View, rates ratesByHost) []service {
 	var services []service
 	for _, host := range view.ManagedHosts() {
 		for _, rule := range view.ManagedRules(host) {
@@ -83,7 +86,7 @@ func newPlanner(view *cluster.View, configuration *config.Config) *planner.Plann
 	return &planner.Planner{View: view, Config: configuration.Balancer, Policies: &configuration.Config}
 }
 
-func newForecast(view *cluster.View, configuration *config.Config, rates map[string]demand.ByLocality, target zone) *forecast {
+func newForecast(view *cluster.View, configuration *config.Config, rates ratesByHost, target zone) *forecast {
 	f := &forecast{zone: target}
 	plans := newPlanner(view, configuration)
 	balanced := map[string]bool{}
@@ -165,7 +168,7 @@ func (f *forecast) addStuck(name string, endpoints []locality.Endpoints, reason 
 
 func nameOf(host string, found *cluster.Service) string {
 	if found.Kind == cluster.Services {
-		return found.Key.String()
+		return found.String()
 	}
 	return host
 }

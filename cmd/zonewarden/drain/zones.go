@@ -60,7 +60,7 @@ func resolve(name string, known []knownZone) (zone, error) {
 	case len(matches) > 1:
 		return "", fmt.Errorf("%s is a zone of several regions; name one of %s", jsonread.Quote(name), join(matches))
 	case len(known) == 0:
-		return "", fmt.Errorf("no node has both %s and %s, so there is no zone to drain", locality.RegionLabel, locality.ZoneLabel)
+		return "", fmt.Errorf("there is no zone: no node has both %s and %s", locality.RegionLabel, locality.ZoneLabel)
 	}
 	names := make([]string, len(known))
 	for i, each := range known {
