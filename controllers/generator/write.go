@@ -3,6 +3,7 @@ package generator
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/tidwall/sjson"
 	corev1 "k8s.io/api/core/v1"
@@ -50,9 +51,10 @@ func (c *Controller) ensure(ctx context.Context, host string, wanted *destinatio
 	if stored == nil {
 		return c.create(ctx, host, wanted)
 	}
-	// A later release has written a mark that we cannot read.
-	fromLaterRelease := stored.MarkErr != nil
-	if fromLaterRelease || jsonread.Same(stored.WrittenJSON, wanted.SpecJSON) {
+	if stored.MarkErr != nil {
+		return fmt.Errorf("its annotation %s is %w", keys.Weights, stored.MarkErr)
+	}
+	if jsonread.Same(stored.WrittenJSON, wanted.SpecJSON) {
 		return nil
 	}
 	// The stored metadata stays, with any annotation that a user has added.
