@@ -81,12 +81,19 @@ func (h *heldDemand) update(shares map[string]float64, now time.Time) {
 		return
 	}
 	h.answered = now
-	for zone, share := range shares {
-		if h.shares == nil || math.Abs(share-h.shares[zone]) >= minShift {
-			h.shares, h.strides = shares, stridesOf(shares)
-			return
+	if shifted(h.shares, shares) || shifted(shares, h.shares) {
+		h.shares, h.strides = shares, stridesOf(shares)
+	}
+}
+
+// shifted reports whether any of the zones in from has a notably different share in to.
+func shifted(from, to map[string]float64) bool {
+	for zone, share := range from {
+		if math.Abs(share-to[zone]) >= minShift {
+			return true
 		}
 	}
+	return false
 }
 
 func stridesOf(shares map[string]float64) map[string]int32 {
@@ -103,9 +110,10 @@ func stridesOf(shares map[string]float64) map[string]int32 {
 }
 
 // shares returns each zone's part in the demand for the Services that select the pods. Rates and
-// counts of callers do not add up, so any measured demand sets the declared aside.
+// counts of callers do not add up, so any measured demand sets the declared aside. A waypoint or a
+// gateway does not count: it may be a single pod, and whole workloads would chase it from zone to zone.
 func (p *Placer) shares(namespace string, podLabels map[string]string, now time.Time) (map[string]float64, bool) {
-	byBasis := map[demand.Basis]map[string]float64{demand.Measured: {}, demand.Declared: {}, demand.Guess: {}}
+	bySource := map[demand.Source]map[string]float64{demand.FromPrometheus: {}, demand.FromCallers: {}}
 	for _, host := range p.View.HostsSelecting(namespace, podLabels) {
 		input := demand.Input{Host: host, Service: p.View.Service(host, namespace)}
 		if p.Rates != nil {
@@ -121,15 +129,16 @@ func (p *Placer) shares(namespace string, podLabels map[string]string, now time.
 			}
 		}
 		found := demand.Of(p.View, input)
+		amounts, counts := bySource[found.Source]
 		for _, caller := range found.Callers {
-			if caller.Locality.Zone != "" && caller.Demand > 0 {
-				byBasis[found.Source.Basis()][caller.Locality.Zone] += caller.Demand
+			if counts && caller.Locality.Zone != "" && caller.Demand > 0 {
+				amounts[caller.Locality.Zone] += caller.Demand
 			}
 		}
 	}
-	shares := byBasis[demand.Measured]
+	shares := bySource[demand.FromPrometheus]
 	if len(shares) == 0 {
-		shares = byBasis[demand.Declared]
+		shares = bySource[demand.FromCallers]
 	}
 	total := 0.0
 	for _, amount := range shares {

@@ -105,6 +105,8 @@ func TestDemandIsSteadied(t *testing.T) {
 	}{
 		{0, map[string]float64{"a": 0.75, "b": 0.25}, 61},
 		{time.Minute, map[string]float64{"a": 0.72, "b": 0.28}, 61},
+		{time.Minute, map[string]float64{"a": 0.69, "b": 0.23, "c": 0.08}, 61},
+		{time.Minute, map[string]float64{"a": 0.73, "b": 0.27}, 55},
 		{2 * time.Minute, map[string]float64{"a": 0.5, "b": 0.5}, 20},
 		{3 * time.Minute, nil, 20},
 		{8 * time.Minute, nil, 0},
