@@ -50,6 +50,8 @@ func settingName(balancer locality.LoadBalancer) string {
 func (q *explainer) effect(whose string, written locality.LoadBalancer, routing *locality.Routing) string {
 	setting := whose + " " + settingName(written)
 	switch {
+	case routing.Mode == locality.Even:
+		return q.whyEven(setting, written) + ". Every pod gets the same share"
 	case routing.Mode == locality.Distribute && routing.Source == locality.FromRule && q.isBalanced():
 		return "the balancer has written weights"
 	case routing.Mode == locality.Failover && routing.Source == locality.FromRule && q.isBalanced():
@@ -62,16 +64,21 @@ func (q *explainer) effect(whose string, written locality.LoadBalancer, routing 
 		return "the mesh's default outlierDetection turns on " + setting + ": " + order(&routing.Setting)
 	case routing.Mode == locality.Failover && routing.Source == locality.FromMesh:
 		return "outlierDetection alone turns on " + setting + ": " + order(&routing.Setting)
-	case routing.Mode == locality.Failover:
-		return setting + " has outlierDetection beside it: " + order(&routing.Setting)
-	case written.ZoneAware != nil || written.Locality != nil && written.Locality.Off:
-		return setting + " has enabled: false, so every pod gets the same share"
-	case q.route.OutlierFrom != nil:
-		return "this Istio applies no failoverPriority to a DNS entry, so every pod gets the same share"
-	case routing.Source == locality.FromMesh:
-		return "no locality setting or outlierDetection applies, so every pod gets the same share"
 	default:
-		return setting + " has neither outlierDetection nor distribute, so it does nothing and every pod gets the same share"
+		return setting + " has outlierDetection beside it: " + order(&routing.Setting)
+	}
+}
+
+func (q *explainer) whyEven(setting string, written locality.LoadBalancer) string {
+	switch {
+	case written.ZoneAware != nil || written.Locality != nil && written.Locality.Off:
+		return setting + " has enabled: false"
+	case q.route.OutlierFrom != nil:
+		return "this Istio applies no failoverPriority to a DNS entry"
+	case q.route.Routing.Source == locality.FromMesh:
+		return "no locality setting or outlierDetection applies"
+	default:
+		return setting + " has neither outlierDetection nor distribute, so it does nothing"
 	}
 }
 
