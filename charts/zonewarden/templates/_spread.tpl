@@ -17,7 +17,7 @@
       matchExpressions:
         {{- include "zonewarden.notExcluded" . | nindent 8 }}
 
-  {{- if .Values.spread.placement }}
+  {{- if dig "placement" true .Values.spread }}
   {{- /* Where spread is off, only a workload's own label turns it on, and a Deployment's pods then have our constraints. */}}
   {{- $on := dict "operator" "NotIn" "values" (list "disabled") }}
   {{- $off := dict "operator" "In" "values" (list "disabled") }}

@@ -71,7 +71,7 @@ object.?webhooks.orValue([]).all(after, oldObject.webhooks.exists(before,
   "rest" (include "zonewarden.cel.sameWebhooks" .)
   "message" "Zonewarden may change only the CA bundle and its own two annotations") }}
 
-{{- if .Values.spread.placement }}
+{{- if dig "placement" true .Values.spread }}
 {{- include "zonewarden.admissionPolicy" (dict
   "root" . "name" "zonewarden-pods"
   "group" "" "resources" (list "pods")

@@ -1,4 +1,4 @@
-{{- if .Values.spread.placement }}
+{{- if dig "placement" true .Values.spread }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
