@@ -51,10 +51,11 @@ func (p *Placer) strides(replicas *cluster.Replicas, plan plan) (strides map[str
 		return held.strides, true
 	}
 	shares, known := p.shares(replicas.Key.Namespace, plan.template.PodLabels(), now)
+	held.update(shares, now)
 	if !known {
+		// A new workload's first pods go by its declared callers, but nothing is kept or ranked yet.
 		return held.strides, false
 	}
-	held.update(shares, now)
 	if !exists {
 		cache.makeRoom(now)
 	}
@@ -114,14 +115,13 @@ func stridesOf(shares map[string]float64) map[string]int32 {
 // gateway does not count: it may be a single pod, and whole workloads would chase it from zone to zone.
 func (p *Placer) shares(namespace string, podLabels map[string]string, now time.Time) (map[string]float64, bool) {
 	bySource := map[demand.Source]map[string]float64{demand.FromPrometheus: {}, demand.FromCallers: {}}
+	allAsked := true
 	for _, host := range p.View.HostsSelecting(namespace, podLabels) {
 		input := demand.Input{Host: host, Service: p.View.Service(host, namespace)}
 		if p.Rates != nil {
 			var asked bool
 			input.Rates, asked = p.Rates(host, now)
-			if !asked {
-				return nil, false
-			}
+			allAsked = allAsked && asked
 		}
 		for _, rule := range p.View.Resolve(host, cluster.Client{Namespace: namespace}).Rules {
 			if rule.Annotations.Callers != "" {
@@ -147,7 +147,7 @@ func (p *Placer) shares(namespace string, podLabels map[string]string, now time.
 	for zone := range shares {
 		shares[zone] /= total
 	}
-	return shares, true
+	return shares, allAsked
 }
 
 // DemandHosts returns the hosts whose demand some workload follows.

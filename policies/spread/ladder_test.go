@@ -160,11 +160,11 @@ func TestABriefLossOfAWatchDoesNotStopSteering(t *testing.T) {
 	placer := &Placer{View: cluster.New(cluster.Options{})}
 	start := time.Now()
 	for _, step := range []struct {
-		second      time.Duration
+		second      int
 		stale, want bool
 	}{{0, true, false}, {4, true, false}, {6, true, true}, {7, false, false}, {8, true, false}} {
 		placer.View.SetStale(step.stale)
-		if got := placer.outOfTouch(start.Add(step.second * time.Second)); got != step.want {
+		if got := placer.outOfTouch(start.Add(time.Duration(step.second) * time.Second)); got != step.want {
 			t.Errorf("at second %d, out of touch is %t", step.second, got)
 		}
 	}
