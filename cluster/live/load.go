@@ -28,46 +28,57 @@ func Load(ctx context.Context, config *rest.Config, view *cluster.View, namespac
 	if err != nil {
 		return nil, err
 	}
-	load := func(kind cluster.Kind, namespace string) (allowed bool, err error) {
-		source, err := connection{config, client, view}.source(kind, namespace)
-		if err != nil {
-			return false, err
-		}
-		// Without Istio's CRDs there are no such objects.
-		if _, err = source.list(ctx, func(cluster.Key) {}); err == nil || apierrors.IsNotFound(err) {
-			view.SetListed(kind, namespace)
-			return true, nil
-		}
-		if apierrors.IsForbidden(err) {
-			return false, nil
-		}
-		return false, err
-	}
 	gaps := make([]Gap, len(cluster.Kinds()))
 	var group errgroup.Group
 	for i, kind := range cluster.Kinds() {
-		group.Go(func() error {
-			if allowed, err := load(kind, ""); allowed || err != nil {
-				return err
-			}
-			gaps[i].Kind = kind
-			if _, single := view.OnlyObject(kind); single || !kind.Namespaced() {
-				return nil
-			}
-			for _, namespace := range namespaces {
-				if allowed, err := load(kind, namespace); err != nil {
-					return err
-				} else if allowed {
-					gaps[i].ReadIn = append(gaps[i].ReadIn, namespace)
-				}
-			}
-			return nil
+		group.Go(func() (err error) {
+			gaps[i], err = connection{config, client, view}.loadKind(ctx, kind, namespaces)
+			return err
 		})
 	}
 	err = group.Wait()
 	// A user who may not reach istiod's pods gets the view's guess, which says that it is one.
 	_ = (&ClusterProbe{View: view, APIServer: config}).Ask(ctx)
 	return slices.DeleteFunc(gaps, func(gap Gap) bool { return gap.Kind == "" || gap.Kind.Optional() }), err
+}
+
+// loadKind returns the zero Gap if the kind could be listed everywhere.
+func (c connection) loadKind(ctx context.Context, kind cluster.Kind, namespaces []string) (Gap, error) {
+	if allowed, err := c.load(ctx, kind, ""); allowed || err != nil {
+		return Gap{}, err
+	}
+	gap := Gap{Kind: kind}
+	if _, single := c.view.OnlyObject(kind); single || !kind.Namespaced() {
+		return gap, nil
+	}
+	for _, namespace := range namespaces {
+		allowed, err := c.load(ctx, kind, namespace)
+		if err != nil {
+			return gap, err
+		}
+		if allowed {
+			gap.ReadIn = append(gap.ReadIn, namespace)
+		}
+	}
+	return gap, nil
+}
+
+func (c connection) load(ctx context.Context, kind cluster.Kind, namespace string) (allowed bool, err error) {
+	source, err := c.source(kind, namespace)
+	if err != nil {
+		return false, err
+	}
+	_, err = source.list(ctx, func(cluster.Key) {})
+	switch {
+	// Without its CRD there is no object of a kind.
+	case err == nil || apierrors.IsNotFound(err):
+		c.view.SetListed(kind, namespace)
+		return true, nil
+	case apierrors.IsForbidden(err):
+		return false, nil
+	default:
+		return false, err
+	}
 }
 
 // Rules lists every DestinationRule. There is none without Istio's CRDs.
