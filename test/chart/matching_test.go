@@ -86,10 +86,10 @@ func testMatchConditions(t *testing.T, cluster *controlplane.Cluster) {
 			expect(version, body, want)
 		}
 	}
-	// The most that is searched, then shapes that would exhaust CEL's budget if they were.
+	// The most that is searched, then the least that goes to the webhook unread.
 	expect("v1", manySubsets(256, 64), nobody)
-	expect("v1", manySubsets(50_000, 0), validator)
-	expect("v1", manySubsets(100, 1000), validator)
+	expect("v1", manySubsets(257, 0), validator)
+	expect("v1", manySubsets(1, 65), validator)
 
 	config := rest.CopyConfig(cluster.Config)
 	config.Impersonate.UserName = serviceAccount
