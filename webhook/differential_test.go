@@ -131,9 +131,11 @@ func stockPolicy(stock *istio.TrafficPolicy, subset string) *locality.TrafficPol
 	}
 	policy := &locality.TrafficPolicy{Block: stockBlock(stock.LoadBalancer, stock.OutlierDetection)}
 	policy.Scope.Subset = subset
+	policy.HasTLS, policy.HasConnectionPool = stock.Tls != nil, stock.ConnectionPool != nil
 	for _, entry := range stock.PortLevelSettings {
 		block := stockBlock(entry.LoadBalancer, entry.OutlierDetection)
 		block.Scope = locality.Scope{Subset: subset, Port: entry.Port.GetNumber()}
+		block.HasTLS, block.HasConnectionPool = entry.Tls != nil, entry.ConnectionPool != nil
 		policy.Ports = append(policy.Ports, block)
 	}
 	return policy
@@ -169,7 +171,7 @@ func TestRulesReadAsTheStockDecoderReadsThem(t *testing.T) {
 		got, err := weights.ReadStripped(text)
 		must(t, err)
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(func(a, b locality.Weight) bool { return a.To < b.To }),
-			cmpopts.IgnoreFields(locality.Block{}, "Owner", "Place"), cmpopts.IgnoreFields(destinationrule.Rule{}, "Written", "JSON", "SpecJSON", "WrittenJSON")); diff != "" {
+			cmpopts.IgnoreFields(locality.Block{}, "Owner", "Place"), cmpopts.IgnoreFields(destinationrule.Rule{}, "Written", "JSON", "SpecJSON", "WrittenJSON", "OurLabels", "OurAnnotations")); diff != "" {
 			t.Fatalf("%s\n%s", text, diff)
 		}
 	}
