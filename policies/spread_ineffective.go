@@ -42,7 +42,7 @@ func checkSpreadIneffective(s *workloadSubject) (found findings) {
 func checkOwnConstraint(s *workloadSubject, c *ownConstraint) (found findings) {
 	fault := func(cause string) Fault { return Fault{Subject: c.TopologyKey, With: cause} }
 	revision := s.object.Kind.RevisionLabel
-	byRevision := strings.Contains(c.JSON, `"`+revision+`"`)
+	byRevision := countsBy(c.JSON, revision)
 	switch {
 	case c.keyMissing() && c.hard():
 		// spread-unschedulable reports it.
@@ -134,4 +134,11 @@ func mayHaveLabels(w *workload.Workload, wanted map[string]string) bool {
 		}
 	}
 	return true
+}
+
+// countsBy reports whether a constraint names a label, in matchLabelKeys or in its selector.
+func countsBy(constraint, label string) bool {
+	const named = `[matchLabelKeys,labelSelector.matchLabels.@keys,labelSelector.matchExpressions.#.key]|@flatten`
+	labels := gjson.Get(constraint, named).Array()
+	return slices.ContainsFunc(labels, func(key gjson.Result) bool { return key.Str == label })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/zonewarden/zonewarden/cluster"
@@ -103,7 +104,7 @@ func ourKeys(object string) []string {
 		}
 		rest, next, _ := strings.Cut(after, `"`)
 		if !strings.HasSuffix(before, `\`) && strings.HasPrefix(strings.TrimSpace(next), ":") {
-			found = append(found, keys.Name+rest)
+			found = append(found, gjson.Parse(`"`+keys.Name+rest+`"`).Str)
 		}
 		object = after
 	}
