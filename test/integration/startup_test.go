@@ -33,6 +33,8 @@ func TestAClusterThatGrowsAroundTheInstallation(t *testing.T) {
 	})
 
 	t.Run("without Istio, Deployments are spread", func(t *testing.T) {
+		// Constraints would keep pods off a node that has no zone, so none are added while it is there.
+		must(t, cluster.Client.Delete(ctx, controlplane.NewNode("", 0)))
 		must(t, cluster.AddNodes(ctx, controlplane.ReferenceNodes()))
 		newNamespace(t, cluster).label("team=shop", soft())
 	})
