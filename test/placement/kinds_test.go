@@ -118,7 +118,7 @@ func TestAWorkloadThatPlacesItselfIsUntouchedUnlessLabelled(t *testing.T) {
 	pool := newApp(t, "own", abc(1, 1, 1), 0)
 	for name, podSpec := range map[string]string{
 		"constraint": "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: constraint}}}],",
-		"affinity":   "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]}}]}},",
+		"affinity":   "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: affinity}}}]}},",
 	} {
 		web := pool.sibling(name, 3)
 		web.PodSpec = podSpec
