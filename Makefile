@@ -93,7 +93,9 @@ generate: ## Rewrite the generated files
 
 lint: ## Run go vet, golangci-lint, helm lint and actionlint
 	@$(INSTALL) golangci-lint helm actionlint
-	for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run) || exit; done
+	status=0; for module in $(MODULES); do \
+		(cd $$module && go vet ./... && $(TOOLS)/golangci-lint run) || status=1; \
+	done; exit $$status
 	$(TOOLS)/helm lint --strict charts/zonewarden
 	$(TOOLS)/actionlint
 

@@ -72,7 +72,8 @@ func (s *service) applyRule(t *testing.T, metadata, spec string) {
 
 func (s *service) dial(t *testing.T, zone string) *proxyless.Client {
 	t.Helper()
-	caller, err := proxyless.Dial(s.mesh.istiod, &s.backends, routes.Caller{Namespace: namespace, Locality: zone}, fmt.Sprint(s.host(), ":", controlplane.WorkloadPort))
+	target := fmt.Sprint(s.host(), ":", controlplane.WorkloadPort)
+	caller, err := proxyless.Dial(s.mesh.istiod, &s.backends, routes.Caller{Namespace: namespace, Locality: zone}, target)
 	must(t, err)
 	t.Cleanup(func() { _ = caller.Close() })
 	return caller
