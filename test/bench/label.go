@@ -26,7 +26,10 @@ func (b *bench) labelRow(ctx context.Context, count int) error {
 	var generated []fleet.Service
 	for i := range count {
 		name := fmt.Sprint("service-", i)
-		f.Services = append(f.Services, fleet.Service{Namespace: "shop", Name: name, Pods: fleet.Spread{1, 4, 4}, Unstored: true})
+		// Each is short of pods in another zone. The mesh, and so the demand, is then even, and each needs weights.
+		pods := fleet.Spread{4, 4, 4}
+		pods[i%len(pods)] = 1
+		f.Services = append(f.Services, fleet.Service{Namespace: "shop", Name: name, Pods: pods, Unstored: true})
 		generated = append(generated, fleet.Service{Name: "zonewarden-" + name + ".shop"})
 	}
 	s, err := b.startSite(ctx, f)
