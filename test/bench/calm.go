@@ -21,7 +21,12 @@ func calmSuite(ctx context.Context, b *bench) error {
 func (b *bench) hangTable(ctx context.Context) error {
 	all := fleet.New(30, size(b, 2000, 400))
 	balanced := all.With(fleet.Balanced)
-	s, err := b.startSite(ctx, fleet.Fleet{Nodes: all.Nodes, Services: balanced})
+	// One even service calls them all. The rest of the fleet would only slow the set-up.
+	caller := all.Services[1]
+	for i := range balanced {
+		balanced[i].Callers = "*:app=" + caller.Name
+	}
+	s, err := b.startSite(ctx, fleet.Fleet{Nodes: all.Nodes, Services: append([]fleet.Service{caller}, balanced...)})
 	if err != nil {
 		return err
 	}
