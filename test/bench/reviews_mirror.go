@@ -38,6 +38,8 @@ func (r *reviewRig) mirror(ctx context.Context, name, namespace, address string)
 		redirect(&mutating.Webhooks[i].ClientConfig, mutating.Webhooks[i].NamespaceSelector)
 		// A call that fails must not pass for a quick one.
 		mutating.Webhooks[i].FailurePolicy = new(admissionregistrationv1.Fail)
+		// A second call would bring the object as Zonewarden has patched it.
+		mutating.Webhooks[i].ReinvocationPolicy = new(admissionregistrationv1.NeverReinvocationPolicy)
 	}
 	validating.ObjectMeta, mutating.ObjectMeta = metav1.ObjectMeta{Name: name}, metav1.ObjectMeta{Name: name}
 	service := &corev1.Service{
