@@ -147,7 +147,8 @@ service:
 # Pod Security profile.
 hostNetwork: false
 
-# The request fits a small cluster. The limit is twice the peak with 50,000 pods: see docs/performance.md.
+# The request fits a small cluster. The limit is half as much again as the peak with 50,000 pods: see
+# docs/performance.md.
 resources:
   requests:
     cpu: 50m
