@@ -14,13 +14,12 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
 	"github.com/zonewarden/zonewarden/cluster/demand"
+	"github.com/zonewarden/zonewarden/controllers/leader"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 	"github.com/zonewarden/zonewarden/policies"
 )
@@ -62,20 +61,11 @@ func (c *Controller) Run(ctx context.Context, leads func() bool) {
 	c.tracked = map[string]map[cluster.Key]*tracker{}
 	c.totals.rules = map[cluster.Key]figures{}
 	defer resetMetrics()
-	// A controller cannot start twice, so each term has its own.
-	term, err := controller.NewTypedUnmanaged("balancer", controller.TypedOptions[string]{
+	leader.RunController(ctx, "balancer", controller.TypedOptions[string]{
 		Reconciler:              c,
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](gather/4, resyncEvery),
-		SkipNameValidation:      new(true),
-		Logger:                  log.FromContext(ctx),
-	})
-	if err == nil {
-		err = errors.Join(term.Watch(source.TypedFunc[string](c.watch)), term.Start(ctx))
-	}
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "The balancer has stopped")
-	}
+	}, c.watch)
 }
 
 // watch queues each host that changes, and every host from time to time.

@@ -3,7 +3,6 @@ package generator
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -13,13 +12,12 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/zonewarden/zonewarden/balancer/generate"
 	"github.com/zonewarden/zonewarden/balancer/planner"
 	"github.com/zonewarden/zonewarden/cluster"
+	"github.com/zonewarden/zonewarden/controllers/leader"
 	"github.com/zonewarden/zonewarden/istio/destinationrule"
 )
 
@@ -49,19 +47,11 @@ type Controller struct {
 // Run works for one term of leadership.
 func (c *Controller) Run(ctx context.Context, leads func() bool) {
 	c.leads = leads
-	term, err := controller.NewTypedUnmanaged("generator", controller.TypedOptions[string]{
+	leader.RunController(ctx, "generator", controller.TypedOptions[string]{
 		Reconciler:              c,
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](gather, maxBackoff),
-		SkipNameValidation:      new(true),
-		Logger:                  log.FromContext(ctx),
-	})
-	if err == nil {
-		err = errors.Join(term.Watch(source.TypedFunc[string](c.watch)), term.Start(ctx))
-	}
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "The generator has stopped")
-	}
+	}, c.watch)
 }
 
 func (c *Controller) watch(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) error {
