@@ -165,5 +165,5 @@ func (v *View) selectPods(ns *namespace, selector map[string]string) []locality.
 }
 
 func (p pod) endpoint(name string, ready bool) locality.Pod {
-	return locality.Pod{Name: name, Node: p.node.Value(), Stateful: p.statefulName(name) != "", Ready: ready}
+	return locality.Pod{Name: name, Node: p.node.Value(), Stateful: p.stateful, Ready: ready}
 }

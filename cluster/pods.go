@@ -27,14 +27,6 @@ type pod struct {
 	address uint32
 }
 
-// statefulName returns the pod's name if labels follow from it, and otherwise "".
-func (p pod) statefulName(name string) string {
-	if p.stateful {
-		return name
-	}
-	return ""
-}
-
 // labels returns the pod's own labels with its group's.
 func (p pod) labels(name string) labels.Set {
 	if !p.stateful {
